@@ -1,0 +1,33 @@
+// Package scheduler reads how a Dask scheduler will be started from its pod
+// spec, however the command line is written.
+package scheduler
+
+// Traits is what a pod spec shows about a scheduler. One is kept in memory for
+// each cluster, so it holds conclusions and not the spec.
+type Traits struct {
+	// DashboardPrefix is --dashboard-prefix as "/a/b", or empty. It is tenant text.
+	DashboardPrefix string
+	// Hazard names what would let a visitor of the dashboard port run code or
+	// change the cluster, as a phrase such as "serves Jupyter (--jupyter)".
+	Hazard string
+	// Listeners are the client ports. A scheduler with no flags has tcp on 8786.
+	Listeners []Listener
+	// TLSSecret is the Secret that the TLS listener's CA, certificate and key are
+	// all mounted from, or empty if it has no such files.
+	TLSSecret string
+	// PortNames gives the number of each named container port.
+	PortNames []NamedPort
+}
+
+// Listener is one client port of the scheduler.
+type Listener struct {
+	// Protocol is "tcp", "tls", "ws" or the like.
+	Protocol string
+	Port     int32
+}
+
+// NamedPort is a container port that a Service can refer to by name.
+type NamedPort struct {
+	Name   string
+	Number int32
+}

@@ -1,0 +1,61 @@
+package platform
+
+import (
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+)
+
+// Plan is how a platform would expose one cluster.
+type Plan struct {
+	Objects []Object
+	// Dashboard and Scheduler are where clients will connect. A host that the
+	// platform assigns is left empty here, and reported by Observe.
+	Dashboard exposure.Origin
+	Scheduler exposure.Origin
+	// Proxies are the pods that send traffic to the scheduler, where the
+	// platform knows them. They are let through the optional NetworkPolicy.
+	Proxies []networkingv1.NetworkPolicyPeer
+	// Notices are sentences on what works only in part, such as a cookie that
+	// cannot be stripped. They are published on the cluster and shown by doctor.
+	Notices []string
+}
+
+// Role decides when an object is written and removed. Objects are written in
+// the order of these constants, and removed in reverse.
+type Role string
+
+// The roles of an object.
+const (
+	// RoleCertificate stays through a refusal, so that a typo costs no issuance.
+	RoleCertificate Role = "certificate"
+	// RoleProtection keeps someone out. No route exists without it. One that
+	// matches by host must have that host's hash in its name, so that the old
+	// one guards the old host until the route has moved.
+	RoleProtection Role = "protection"
+	// RoleSupport is needed by a route, but lets no traffic in by itself.
+	RoleSupport Role = "support"
+	// RoleRoute lets traffic in.
+	RoleRoute Role = "route"
+)
+
+// Body is a typed Kubernetes object, or an unstructured one.
+type Body interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Object is one object of a plan. The controller sets its apiVersion, kind,
+// owner and marks; the platform sets its namespace, name and the rest.
+type Object struct {
+	Kind Kind
+	Role Role
+	Body Body
+	// Immutable stands for the fields that an update cannot change. When it
+	// differs from the last write, the object is deleted and made anew.
+	Immutable string
+	// AfterCertificates holds the write back until the plan's Certificates are issued.
+	AfterCertificates bool
+}

@@ -1,0 +1,68 @@
+package platform
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// Snapshot is a fixed set of [Facts], for tests and for work without a cluster.
+type Snapshot struct {
+	// Kinds are served, each in the first of its versions.
+	Kinds []Kind
+	// Objects exist. Their kinds count as served, and their roles are ignored.
+	Objects []Object
+}
+
+// Assume returns the facts of a usual install of p, and a phrase for them:
+// all of its kinds are served, and it has the objects of its [Assumer].
+func Assume(p Platform) (Snapshot, string) {
+	snapshot := Snapshot{Kinds: slices.Clone(p.Describe().Kinds)}
+	assumer, ok := p.(Assumer)
+	if !ok {
+		return snapshot, "its APIs are served"
+	}
+	objects, phrase := assumer.Assume()
+	snapshot.Objects = objects
+	return snapshot, phrase
+}
+
+// Version implements [Facts].
+func (s Snapshot) Version(kind Kind) (string, error) {
+	if i := slices.IndexFunc(s.Kinds, kind.Is); i >= 0 {
+		return s.Kinds[i].Versions[0], nil
+	}
+	for _, object := range s.Objects {
+		if object.Kind.Is(kind) {
+			return object.Kind.Versions[0], nil
+		}
+	}
+	return "", nil
+}
+
+// Read implements [Reader].
+func (s Snapshot) Read(query Query) ([]json.RawMessage, error) {
+	var bodies []Body
+	for _, object := range s.Objects {
+		if object.Kind.Is(query.Kind) && query.Matches(object.Body.GetNamespace(), object.Body.GetName()) {
+			bodies = append(bodies, object.Body)
+		}
+	}
+	slices.SortFunc(bodies, func(a, b Body) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	found := make([]json.RawMessage, len(bodies))
+	for i, body := range bodies {
+		var err error
+		if found[i], err = json.Marshal(body); err != nil {
+			return nil, fmt.Errorf("encoding %s %s: %w", query.Kind.Name, body.GetName(), err)
+		}
+	}
+	return found, nil
+}
+
+// Matches reports whether the query selects an object of its kind with this namespace and name.
+func (q Query) Matches(namespace, name string) bool {
+	return (q.Namespace == "" || q.Namespace == namespace) && (q.Name == "" || q.Name == name)
+}
