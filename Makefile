@@ -1,0 +1,66 @@
+IMG ?= dask-ingress:dev
+CONTAINER_TOOL ?= $(shell command -v docker || command -v podman)
+MODULES ?= . test examples/contour
+TEST_FLAGS ?=
+BENCH_FLAGS ?=
+
+BINARY := $(CURDIR)/bin/dask-ingress
+INSTALL_DIR = $(or $(shell go env GOBIN),$(firstword $(subst :, ,$(shell go env GOPATH)))/bin)
+
+export PATH := $(CURDIR)/.tools/env/bin:$(PATH)
+
+# Through GOFLAGS, so that builds, tests and linters all share one set of compiled packages.
+ifeq ($(RACE),1)
+export GOFLAGS := $(strip $(GOFLAGS) -race)
+endif
+
+# Runs a command in every module, and fails at the end if it failed in any.
+in-modules = @failed=; for module in $(MODULES); do echo "$$module: $(1)"; (cd $$module && $(1)) || failed=1; done; test -z "$$failed"
+
+checksums = git ls-files -z --cached --others --exclude-standard | xargs -0 cksum 2>/dev/null | sort -k 3
+
+.PHONY: help tools build install image demo test bench lint generate check-generated
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+tools: ## Install the pinned programs of test/tools.txt into .tools/env
+	@test/tools.sh
+
+build: ## Build bin/dask-ingress
+	go build -o "$(BINARY)" ./cmd/dask-ingress
+
+install: ## Install dask-ingress, also as the plugin "kubectl dask-ingress"
+	go install ./cmd/dask-ingress
+	ln -sf dask-ingress "$(INSTALL_DIR)/kubectl-dask_ingress"
+
+image: ## Build the container image IMG with docker or podman
+	$(if $(CONTAINER_TOOL),,$(error Install docker or podman to build the image))
+	$(CONTAINER_TOOL) build --tag $(IMG) .
+
+demo test bench: export DASK_INGRESS_BINARY := $(BINARY)
+
+# Not "go run", which reports Ctrl-C as a failure.
+demo: tools build ## Serve a real Dask dashboard on this machine; ONCE=1 checks it and exits
+	cd test && go build -o ../bin/demo ./cmd/demo
+	@bin/demo $(if $(filter 1,$(ONCE)),--once)
+
+# Go's test cache cannot see the programs that the suites start. Vetting is part of lint.
+test: tools build ## Run all tests; RACE=1 adds the race detector, TEST_FLAGS go to "go test"
+	$(call in-modules,go test -count=1 -vet=off -timeout=30m ./... $(TEST_FLAGS))
+
+bench: tools build ## Measure the controller against a real API server; takes BENCH_FLAGS
+	cd test && go run ./cmd/bench $(BENCH_FLAGS)
+
+lint: tools ## Run golangci-lint, go vet and helm lint
+	$(call in-modules,golangci-lint run ./...)
+	$(call in-modules,go vet ./...)
+	@helm lint --strict charts/dask-ingress --set domain=dask.example.com
+
+generate: tools ## Write the generated files from their sources
+	charts/generate.sh
+
+check-generated: tools ## Fail if a generated file or a go.mod is stale
+	@before=$$(mktemp) && trap 'rm -f "$$before"' EXIT && $(checksums) >"$$before" && charts/generate.sh && \
+		{ $(checksums) | diff "$$before" - || { echo 'These files were stale: commit what "make generate" wrote.' >&2; exit 1; }; }
+	$(call in-modules,go mod tidy -diff)
