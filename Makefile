@@ -55,7 +55,7 @@ bench: tools build ## Measure the controller against a real API server; takes BE
 lint: tools ## Run golangci-lint, go vet and helm lint
 	$(call in-modules,golangci-lint run ./...)
 	$(call in-modules,go vet ./...)
-	@helm lint --strict charts/dask-ingress --set domain=dask.example.com
+	.tools/env/bin/helm lint --strict charts/dask-ingress --set domain=dask.example.com
 
 generate: tools ## Write the generated files from their sources
 	charts/generate.sh
