@@ -1,0 +1,220 @@
+// Package claims gives each address to one cluster.
+//
+// A cluster holds an address while one of its routes exists there, which
+// survives a restart, or while it has claimed it in this process, which covers
+// the time before a route is written and while one is being repaired.
+package claims
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+)
+
+// ReasonAddressTaken: another cluster has the host or path. Choose another
+// host, or wait: the refusal clears when the address is freed.
+const ReasonAddressTaken exposure.Reason = "AddressTaken"
+
+// Address is a path on a host. An empty path is the whole host.
+type Address struct {
+	Host string `json:"host"`
+	Path string `json:"path,omitempty"`
+}
+
+func (a Address) String() string { return a.Host + a.Path }
+
+// overlaps needs no prefix test, since all paths have the same depth.
+func (a Address) overlaps(other Address) bool {
+	return a.Host == other.Host && (a.Path == other.Path || a.Path == "" || other.Path == "")
+}
+
+// hold is one cluster's grip on one address.
+type hold struct {
+	cluster types.NamespacedName
+	claimed bool
+	routes  int
+	// since is when the oldest of the routes was made.
+	since time.Time
+}
+
+// Table records who holds what. It is safe for concurrent use.
+type Table struct {
+	// wake is told of a cluster whose turn may have come.
+	wake func(types.NamespacedName)
+
+	mu    sync.Mutex
+	holds map[Address][]*hold
+	// paths counts the held paths of each host.
+	paths   map[string]int
+	claimed map[types.NamespacedName][]Address
+	waiting map[types.NamespacedName]Address
+}
+
+// New returns an empty table. It calls wake under its lock.
+func New(wake func(types.NamespacedName)) *Table {
+	return &Table{
+		wake:    wake,
+		holds:   map[Address][]*hold{},
+		paths:   map[string]int{},
+		claimed: map[types.NamespacedName][]Address{},
+		waiting: map[types.NamespacedName]Address{},
+	}
+}
+
+// Claim adds all of addresses to those of cluster, or refuses and adds none.
+func (t *Table) Claim(cluster types.NamespacedName, addresses []Address) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.waiting, cluster)
+	for _, address := range addresses {
+		if rival := t.rival(cluster, address); rival != nil {
+			t.waiting[cluster] = address
+			return taken(address, cluster, rival.cluster)
+		}
+	}
+	for _, address := range addresses {
+		if own := t.holdOf(cluster, address); !own.claimed {
+			own.claimed = true
+			t.claimed[cluster] = append(t.claimed[cluster], address)
+		}
+	}
+	return nil
+}
+
+func taken(address Address, cluster, holder types.NamespacedName) error {
+	// Other tenants' names are not this one's business.
+	who := "a cluster in another namespace"
+	if holder.Namespace == cluster.Namespace {
+		who = "the cluster " + exposure.Quote(holder.Name)
+	}
+	return exposure.Refuse(ReasonAddressTaken,
+		"%q is in use by %s; choose another with the annotation ingress.dask.org/host, or wait until it is freed",
+		address.String(), who)
+}
+
+// Release gives up the claims of cluster, except on keep. Its routes go on
+// holding their addresses until they are gone.
+func (t *Table) Release(cluster types.NamespacedName, keep []Address) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.claimed[cluster] = slices.DeleteFunc(t.claimed[cluster], func(address Address) bool {
+		if slices.Contains(keep, address) {
+			return false
+		}
+		t.holdOf(cluster, address).claimed = false
+		t.tidy(address)
+		return true
+	})
+	if len(t.claimed[cluster]) == 0 {
+		delete(t.claimed, cluster)
+	}
+}
+
+// AddRoute records that a route of cluster, made at created, exists on addresses.
+func (t *Table) AddRoute(cluster types.NamespacedName, addresses []Address, created time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, address := range addresses {
+		own := t.holdOf(cluster, address)
+		if own.routes == 0 || created.Before(own.since) {
+			own.since = created
+		}
+		own.routes++
+	}
+}
+
+// RemoveRoute undoes an AddRoute.
+func (t *Table) RemoveRoute(cluster types.NamespacedName, addresses []Address) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, address := range addresses {
+		t.holdOf(cluster, address).routes--
+		t.tidy(address)
+	}
+}
+
+// Holds reports whether cluster has address.
+func (t *Table) Holds(cluster types.NamespacedName, address Address) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.find(cluster, address) != nil
+}
+
+// rival returns a hold that keeps cluster from address, or nil.
+func (t *Table) rival(cluster types.NamespacedName, address Address) *hold {
+	own := t.find(cluster, address)
+	if own != nil && own.claimed {
+		return nil
+	}
+	for _, other := range t.overlapping(address) {
+		// Two sets of routes on one address take two controllers running at once. The older stays.
+		if other.cluster != cluster && (other.claimed || own == nil || other.since.Before(own.since)) {
+			return other
+		}
+	}
+	return nil
+}
+
+func (t *Table) overlapping(address Address) []*hold {
+	if address.Path != "" {
+		return slices.Concat(t.holds[address], t.holds[Address{Host: address.Host}])
+	}
+	if t.paths[address.Host] == 0 {
+		return t.holds[address]
+	}
+	var found []*hold
+	for other, holds := range t.holds {
+		if other.overlaps(address) {
+			found = append(found, holds...)
+		}
+	}
+	return found
+}
+
+func (t *Table) find(cluster types.NamespacedName, address Address) *hold {
+	for _, hold := range t.holds[address] {
+		if hold.cluster == cluster {
+			return hold
+		}
+	}
+	return nil
+}
+
+func (t *Table) holdOf(cluster types.NamespacedName, address Address) *hold {
+	own := t.find(cluster, address)
+	if own == nil {
+		own = &hold{cluster: cluster}
+		if address.Path != "" && len(t.holds[address]) == 0 {
+			t.paths[address.Host]++
+		}
+		t.holds[address] = append(t.holds[address], own)
+	}
+	return own
+}
+
+// tidy drops the holds on address that hold nothing, and wakes those who wait for it.
+func (t *Table) tidy(address Address) {
+	before := len(t.holds[address])
+	t.holds[address] = slices.DeleteFunc(t.holds[address], func(h *hold) bool { return !h.claimed && h.routes == 0 })
+	if len(t.holds[address]) == before {
+		return
+	}
+	if len(t.holds[address]) == 0 {
+		delete(t.holds, address)
+		if address.Path != "" {
+			if t.paths[address.Host]--; t.paths[address.Host] == 0 {
+				delete(t.paths, address.Host)
+			}
+		}
+	}
+	for cluster, wanted := range t.waiting {
+		if wanted.overlaps(address) {
+			delete(t.waiting, cluster)
+			t.wake(cluster)
+		}
+	}
+}

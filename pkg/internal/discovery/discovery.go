@@ -1,0 +1,158 @@
+// Package discovery follows which APIs the server offers, as they come and go.
+//
+// An API is served, absent or unknown. A failed call never makes one absent,
+// because the controller switches platforms and withdraws routes on absence.
+package discovery
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/discovery"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// ReasonDiscoveryFailed: the API server cannot say whether it serves a kind.
+// Check `kubectl get apiservices` for one that is not available.
+const ReasonDiscoveryFailed exposure.Reason = "DiscoveryFailed"
+
+// Client is the part of client-go's discovery client that is used.
+type Client interface {
+	ServerGroupsAndResources() ([]*metav1.APIGroup, []*metav1.APIResourceList, error)
+}
+
+// APIs knows what the server offers. It is safe for concurrent use.
+type APIs struct {
+	client Client
+
+	mu       sync.RWMutex
+	answered bool
+	served   sets.Set[schema.GroupVersionResource]
+	// missed were left out of the last answer. A starting API server lists only
+	// some of its CRDs, so one answer is not enough to call them gone.
+	missed sets.Set[schema.GroupVersionResource]
+	// unknown have failed ever since they were first listed.
+	unknown sets.Set[schema.GroupVersion]
+	// known were answered for, when last they were listed.
+	known   sets.Set[schema.GroupVersion]
+	changed chan struct{}
+}
+
+// New returns APIs that know nothing until the first Refresh.
+func New(client Client) *APIs {
+	return &APIs{client: client, changed: make(chan struct{})}
+}
+
+// Version returns the first of the kind's versions that is served, or "" for none.
+func (a *APIs) Version(kind platform.Kind) (string, error) {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	unknown := !a.answered
+	for _, version := range kind.Versions {
+		resource := kind.GroupResource().WithVersion(version)
+		if a.served.Has(resource) {
+			return version, nil
+		}
+		unknown = unknown || a.unknown.Has(resource.GroupVersion())
+	}
+	if unknown {
+		return "", exposure.Wait(ReasonDiscoveryFailed,
+			"the API server cannot say whether it serves %s; if this lasts, ask an admin to check kubectl get apiservices", kind)
+	}
+	return "", nil
+}
+
+// Answered reports whether any Refresh has succeeded.
+func (a *APIs) Answered() bool {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return a.answered
+}
+
+// Changed returns a channel that is closed at the next change. Take it before
+// calling Version, so that no change falls between the two.
+func (a *APIs) Changed() <-chan struct{} {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return a.changed
+}
+
+// Refresh asks the server once. On an error, nothing has changed.
+func (a *APIs) Refresh() error {
+	_, lists, err := a.client.ServerGroupsAndResources()
+	failed := sets.New[schema.GroupVersion]()
+	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
+		failed = sets.KeySet(partial.Groups)
+	} else if err != nil {
+		return err
+	}
+	served, known := index(lists)
+	known = known.Difference(failed)
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	missed := sets.New[schema.GroupVersionResource]()
+	for resource := range a.served.Difference(served) {
+		switch {
+		case failed.Has(resource.GroupVersion()):
+			served.Insert(resource)
+		case !a.missed.Has(resource):
+			served.Insert(resource)
+			missed.Insert(resource)
+		}
+	}
+	unknown := failed.Difference(a.known)
+	if !a.answered || !maps.Equal(served, a.served) || !maps.Equal(unknown, a.unknown) {
+		close(a.changed)
+		a.changed = make(chan struct{})
+	}
+	a.answered, a.served, a.missed, a.unknown = true, served, missed, unknown
+	a.known = known.Union(failed.Intersection(a.known))
+	return nil
+}
+
+func index(lists []*metav1.APIResourceList) (sets.Set[schema.GroupVersionResource], sets.Set[schema.GroupVersion]) {
+	resources, groups := sets.New[schema.GroupVersionResource](), sets.New[schema.GroupVersion]()
+	for _, list := range lists {
+		group, err := schema.ParseGroupVersion(list.GroupVersion)
+		if err != nil {
+			continue
+		}
+		groups.Insert(group)
+		for _, resource := range list.APIResources {
+			if !strings.Contains(resource.Name, "/") {
+				resources.Insert(group.WithResource(resource.Name))
+			}
+		}
+	}
+	return resources, groups
+}
+
+// Poll refreshes at each interval until ctx ends. Polling needs no right to
+// watch CRDs, and sees aggregated APIs too.
+func (a *APIs) Poll(ctx context.Context, interval time.Duration) {
+	for {
+		pause := interval
+		if err := a.Refresh(); err != nil && ctx.Err() == nil {
+			logr.FromContextOrDiscard(ctx).Error(err, "API discovery failed; keeping what is known")
+		}
+		if !a.Answered() {
+			pause = min(pause, time.Second)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}

@@ -1,0 +1,111 @@
+// Package kube talks to the API server in raw JSON.
+//
+// The controller handles kinds that it has no Go types for, and keeps tens of
+// thousands of objects. As bytes they are small, and each reader decodes only
+// the fields that it needs.
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+)
+
+// FieldManager is the name under which the API server records our writes.
+const FieldManager = "dask-ingress"
+
+// Client makes requests. Its errors are those of k8s.io/apimachinery/pkg/api/errors.
+type Client struct {
+	rest rest.Interface
+}
+
+// NewClient returns a client for the API server of config.
+func NewClient(config *rest.Config) (*Client, error) {
+	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
+	if err != nil {
+		return nil, fmt.Errorf("making an API client: %w", err)
+	}
+	return &Client{rest: client}, nil
+}
+
+// Collection is one resource in one namespace, or in all if that is empty.
+type Collection struct {
+	schema.GroupVersionResource
+	Namespace string
+}
+
+func (c *Client) request(verb string, in Collection) *rest.Request {
+	root := path.Join("/apis", in.Group, in.Version)
+	if in.Group == "" {
+		root = path.Join("/api", in.Version)
+	}
+	return c.rest.Verb(verb).AbsPath(root).NamespaceIfScoped(in.Namespace, in.Namespace != "").Resource(in.Resource)
+}
+
+func (c *Client) write(verb string, in Collection) *rest.Request {
+	return c.request(verb, in).Param("fieldManager", FieldManager).SetHeader("Content-Type", "application/json")
+}
+
+func do(ctx context.Context, request *rest.Request) ([]byte, error) {
+	result := request.Do(ctx)
+	// Error decodes the server's Status, which Raw does not.
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	return result.Raw()
+}
+
+// Get returns one object.
+func (c *Client) Get(ctx context.Context, in Collection, name string) ([]byte, error) {
+	return do(ctx, c.request("GET", in).Name(name))
+}
+
+// Stream returns the body of a list or a watch.
+func (c *Client) Stream(ctx context.Context, in Collection, options metav1.ListOptions) (io.ReadCloser, error) {
+	return c.request("GET", in).
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).
+		Stream(ctx)
+}
+
+// Create returns the object as stored.
+func (c *Client) Create(ctx context.Context, in Collection, object []byte) ([]byte, error) {
+	return do(ctx, c.write("POST", in).Body(object))
+}
+
+// TryCreate returns the error that Create would, and stores nothing.
+func (c *Client) TryCreate(ctx context.Context, in Collection, object []byte) error {
+	_, err := do(ctx, c.write("POST", in).Param("dryRun", metav1.DryRunAll).Body(object))
+	return err
+}
+
+// Update returns the object as stored.
+func (c *Client) Update(ctx context.Context, in Collection, name string, object []byte) ([]byte, error) {
+	return do(ctx, c.write("PUT", in).Name(name).Body(object))
+}
+
+// Patch applies a JSON merge patch, and returns the object as stored.
+func (c *Client) Patch(ctx context.Context, in Collection, name string, patch []byte) ([]byte, error) {
+	return do(ctx, c.write("PATCH", in).SetHeader("Content-Type", string(types.MergePatchType)).Name(name).Body(patch))
+}
+
+// Delete deletes the object if it meets only, and returns it or a Status.
+func (c *Client) Delete(ctx context.Context, in Collection, name string, only metav1.Preconditions) ([]byte, error) {
+	options, err := json.Marshal(metav1.DeleteOptions{
+		TypeMeta:          metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
+		Preconditions:     &only,
+		PropagationPolicy: ptr.To(metav1.DeletePropagationBackground),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return do(ctx, c.request("DELETE", in).SetHeader("Content-Type", "application/json").Name(name).Body(options))
+}

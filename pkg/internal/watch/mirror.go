@@ -1,0 +1,163 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/kube"
+)
+
+// Mirror is the part of a cache that follows one source.
+type Mirror[T any] struct {
+	cache  *Cache[T]
+	source Source
+	// needed is set once someone relies on the mirror, and nudge wakes it then.
+	needed atomic.Bool
+	nudge  chan struct{}
+
+	// The cache's lock guards the rest.
+	entries map[types.NamespacedName]entry[T]
+	// seen is the newest resourceVersion that the watch has delivered.
+	seen string
+	// settled is closed once the mirror has synced or failed.
+	settled chan struct{}
+	// version is the API version being followed, or empty if none is served.
+	version string
+	err     error
+}
+
+type entry[T any] struct {
+	resourceVersion string
+	value           *T
+}
+
+func newMirror[T any](cache *Cache[T], source Source) *Mirror[T] {
+	return &Mirror[T]{
+		cache:   cache,
+		source:  source,
+		nudge:   make(chan struct{}, 1),
+		entries: map[types.NamespacedName]entry[T]{},
+		settled: make(chan struct{}),
+	}
+}
+
+// Source returns what the mirror follows.
+func (m *Mirror[T]) Source() Source { return m.source }
+
+// Ready waits until the mirror has synced, or returns why it cannot. A kind
+// that is not served is ready, and empty.
+func (m *Mirror[T]) Ready(ctx context.Context) error {
+	if !m.needed.Swap(true) && m.Err() != nil {
+		m.nudge <- struct{}{}
+	}
+	if err := m.settle(ctx); err != nil {
+		return err
+	}
+	return m.Err()
+}
+
+// Err returns why the mirror's contents cannot be relied on, or nil.
+func (m *Mirror[T]) Err() error {
+	m.cache.mu.RLock()
+	defer m.cache.mu.RUnlock()
+	return m.err
+}
+
+// settle waits until the mirror has caught up with discovery, so that a kind
+// that has just arrived is never taken to be empty.
+func (m *Mirror[T]) settle(ctx context.Context) error {
+	for {
+		m.cache.mu.RLock()
+		settled, following, failed := m.settled, m.version, m.err != nil
+		m.cache.mu.RUnlock()
+		select {
+		case <-settled:
+		case <-ctx.Done():
+			return kube.Explain(ctx.Err(), "list "+m.source.Kind.String())
+		}
+		if served, err := m.cache.server.APIs.Version(m.source.Kind); served == following || err != nil || failed {
+			return nil
+		}
+		if !sleep(ctx, catchUp, nil) {
+			return kube.Explain(ctx.Err(), "list "+m.source.Kind.String())
+		}
+	}
+}
+
+// Get returns one object, or nil.
+func (m *Mirror[T]) Get(name types.NamespacedName) *T {
+	m.cache.mu.RLock()
+	defer m.cache.mu.RUnlock()
+	return m.entries[name].value
+}
+
+// Each calls visit for every object, under the cache's lock.
+func (m *Mirror[T]) Each(visit func(types.NamespacedName, *T)) {
+	m.cache.mu.RLock()
+	defer m.cache.mu.RUnlock()
+	for name, entry := range m.entries {
+		visit(name, entry.value)
+	}
+}
+
+// Collection returns where requests for the mirror's objects in namespace go,
+// and false if its kind is not served.
+func (m *Mirror[T]) Collection(namespace string) (kube.Collection, bool) {
+	m.cache.mu.RLock()
+	defer m.cache.mu.RUnlock()
+	resource := m.source.Kind.GroupResource().WithVersion(m.version)
+	return kube.Collection{GroupVersionResource: resource, Namespace: namespace}, m.version != ""
+}
+
+// Fetch reads one object from the API server, and brings the mirror up to date
+// with it. It returns nil if there is none; one outside the source's label
+// selector is returned but not kept.
+func (m *Mirror[T]) Fetch(ctx context.Context, name types.NamespacedName) (*T, error) {
+	collection, served := m.Collection(name.Namespace)
+	if !served {
+		return nil, nil
+	}
+	stale := m.Get(name)
+	data, err := m.cache.server.Client.Get(ctx, collection, name.Name)
+	if apierrors.IsNotFound(err) {
+		m.Forget(name, stale)
+		return nil, nil
+	}
+	if err != nil {
+		return nil, kube.Explain(err, fmt.Sprintf("get the %s %q", m.source.Kind.Name, name.Name))
+	}
+	return m.Put(data)
+}
+
+// Put takes in the API server's reply to a request, so that the next reconcile
+// sees it whether or not the watch has delivered it.
+func (m *Mirror[T]) Put(data []byte) (*T, error) {
+	object, err := m.decode(data)
+	if err != nil {
+		return nil, err
+	}
+	selector, err := labels.Parse(m.source.Labels)
+	if err != nil {
+		return nil, err
+	}
+	m.cache.mu.Lock()
+	defer m.cache.mu.Unlock()
+	if selector.Matches(labels.Set(object.labels)) && newer(object.ResourceVersion, m.seen) {
+		m.store(object)
+	}
+	return object.value, nil
+}
+
+// Forget drops a value that is known to be deleted, unless a newer has taken its place.
+func (m *Mirror[T]) Forget(name types.NamespacedName, value *T) {
+	m.cache.mu.Lock()
+	defer m.cache.mu.Unlock()
+	if value != nil && m.entries[name].value == value {
+		m.remove(name)
+	}
+}
