@@ -1,0 +1,61 @@
+//go:build helmutil
+
+package extensions
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+)
+
+// applyValues drops the subcharts that values switch off, and checks values
+// against the schemas of the rest.
+func applyValues(root *chart.Chart, values map[string]any) error {
+	if err := chartutil.ProcessDependencies(root, values); err != nil {
+		return err
+	}
+	for _, c := range withSubcharts(root) {
+		if err := checkSchemaIsLocal(c); err != nil {
+			return err
+		}
+	}
+	if _, err := util.ToRenderValues(root, values, common.ReleaseOptions{}, nil); err != nil {
+		return errors.New(oneLine(err))
+	}
+	return nil
+}
+
+// coalesce returns all that a template sees. It is a deep copy, so a template
+// that changes its values harms no other run.
+func coalesce(root *chart.Chart, values map[string]any, release common.ReleaseOptions) (common.Values, error) {
+	const skipSchema = true // it was checked at start-up, and Helm compiles it anew each time
+	return util.ToRenderValuesWithSchemaValidation(root, values, release, nil, skipSchema)
+}
+
+// checkSchemaIsLocal compiles the values schema with no means to fetch, since
+// Helm would download whatever it refers to.
+func checkSchemaIsLocal(c *chart.Chart) error {
+	if len(c.Schema) == 0 {
+		return nil
+	}
+	const location = "file:///values.schema.json"
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(jsonschema.SchemeURLLoader{})
+	schema, err := jsonschema.UnmarshalJSON(bytes.NewReader(c.Schema))
+	if err == nil {
+		err = compiler.AddResource(location, schema)
+	}
+	if err == nil {
+		_, err = compiler.Compile(location)
+	}
+	if err != nil {
+		return fmt.Errorf("values.schema.json of %s must be valid and refer to no other document: %w", c.Name(), err)
+	}
+	return nil
+}
