@@ -1,0 +1,40 @@
+package traefik
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// Chain is a sequence of Middlewares in a cluster's namespace.
+type Chain struct {
+	// Objects belong in the plan.
+	Objects []platform.Object
+	// Names are the Middlewares that a route must refer to, in this order.
+	Names []string
+}
+
+// References returns the names in the form that an Ingress annotation takes.
+func (c Chain) References(namespace string) []string {
+	references := make([]string, len(c.Names))
+	for i, name := range c.Names {
+		references[i] = namespace + "-" + name + "@kubernetescrd"
+	}
+	return references
+}
+
+func (c *Chain) add(middleware platform.Object) {
+	c.Objects = append(c.Objects, middleware)
+	c.Names = append(c.Names, middleware.Body.GetName())
+}
+
+func middleware(cluster exposure.Cluster, purpose string, role platform.Role, spec MiddlewareSpec) platform.Object {
+	return platform.Object{Kind: MiddlewareKind(), Role: role, Body: &Middleware{ObjectMeta: meta(cluster, purpose), Spec: spec}}
+}
+
+// meta gives a global name, because Traefik knows a Middleware only as
+// <namespace>-<name>, and would take "b-c" in "a" for "c" in "a-b".
+func meta(cluster exposure.Cluster, purpose string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.GlobalName(purpose)}
+}

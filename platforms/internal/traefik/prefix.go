@@ -1,0 +1,25 @@
+package traefik
+
+import (
+	"regexp"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// AddPrefix appends the Middlewares that serve the dashboard under its path, if it has one.
+func (c *Chain) AddPrefix(e exposure.Exposure) {
+	path := e.Dashboard.Path
+	if path == "" {
+		return
+	}
+	// The target is relative, so the browser keeps the scheme and port that it
+	// used, which Traefik cannot see behind a load balancer.
+	c.add(middleware(e.Cluster, "redirect", platform.RoleSupport, MiddlewareSpec{RedirectRegex: &RedirectRegex{
+		Regex:       `^[a-z]+://[^/]+` + regexp.QuoteMeta(path) + `/?(\?.*)?$`,
+		Replacement: e.Dashboard.StatusPath() + "${1}",
+	}}))
+	if e.Dashboard.StripPath() {
+		c.add(middleware(e.Cluster, "strip", platform.RoleSupport, MiddlewareSpec{StripPrefix: &StripPrefix{Prefixes: []string{path}}}))
+	}
+}
