@@ -2,7 +2,6 @@ package traefik
 
 import (
 	"net/netip"
-	"net/url"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
@@ -28,11 +27,10 @@ func Protect(e exposure.Exposure, origin exposure.Origin) (Chain, error) {
 		return Chain{}, exposure.Refuse(exposure.ReasonCannotProtect,
 			"Traefik signs users in only through a forward auth service; ask an admin to set auth.mode to forward and auth.url to its address")
 	}
-	auth := &ForwardAuth{Address: e.Auth.URL}
 	if e.Auth.SignInURL != "" {
-		auth.AuthSigninURL = e.Auth.SignInURL + "?rd=" + url.QueryEscape(origin.URL(e.Dashboard.StatusPath()))
+		chain.addSignIn(e, origin)
 	}
-	protect("auth", MiddlewareSpec{ForwardAuth: auth})
+	protect("auth", MiddlewareSpec{ForwardAuth: &ForwardAuth{Address: e.Auth.URL}})
 	protect("scrub", MiddlewareSpec{Headers: &Headers{CustomRequestHeaders: map[string]string{"Authorization": "", "Cookie": ""}}})
 	return chain, nil
 }

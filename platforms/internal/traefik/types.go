@@ -58,6 +58,7 @@ type Middleware = Resource[MiddlewareSpec]
 type MiddlewareSpec struct {
 	IPAllowList   *IPAllowList   `json:"ipAllowList,omitempty"`
 	ForwardAuth   *ForwardAuth   `json:"forwardAuth,omitempty"`
+	Errors        *Errors        `json:"errors,omitempty"`
 	Headers       *Headers       `json:"headers,omitempty"`
 	RedirectRegex *RedirectRegex `json:"redirectRegex,omitempty"`
 	StripPrefix   *StripPrefix   `json:"stripPrefix,omitempty"`
@@ -73,8 +74,22 @@ type ForwardAuth struct {
 	Address string `json:"address"`
 	// TrustForwardHeader is sent even when false: left out, Traefik passes on some of a client's X-Forwarded headers.
 	TrustForwardHeader bool `json:"trustForwardHeader"`
-	// AuthSigninURL turns a 401 into a redirect.
-	AuthSigninURL string `json:"authSigninURL,omitempty"`
+}
+
+// Errors replaces the responses that have one of Status with what Service answers to Query.
+type Errors struct {
+	Status         []string       `json:"status"`
+	StatusRewrites map[string]int `json:"statusRewrites"`
+	Service        Service        `json:"service"`
+	Query          string         `json:"query"`
+}
+
+// Service is a port of a Service in the same namespace, behind Middlewares of its own.
+type Service struct {
+	Name        string      `json:"name"`
+	Port        int32       `json:"port"`
+	Scheme      string      `json:"scheme"`
+	Middlewares []Reference `json:"middlewares,omitempty"`
 }
 
 // Headers sets request headers. An empty value removes one.

@@ -1,0 +1,141 @@
+// Package ingress exposes clusters through Kubernetes Ingress objects.
+//
+// An Ingress says little more than host and backend. All else is up to the
+// controller behind its class, so each family of controllers has a [dialect].
+// docs/ingress.md lists the settings and the rights that each needs.
+package ingress
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/traefik"
+)
+
+// New returns the platform with empty settings.
+func New() platform.Platform { return ingress{} }
+
+type ingress struct{ settings settings }
+
+// settings are the config's section "ingress".
+type settings struct {
+	ClassName string `json:"className"`
+	// EntryPoints are Traefik's. SchedulerEntryPoints replace them for the client port.
+	EntryPoints          []string `json:"entryPoints"`
+	SchedulerEntryPoints []string `json:"schedulerEntryPoints"`
+}
+
+func ingressKind() platform.Kind {
+	return platform.Kind{Group: networkingv1.GroupName, Name: "Ingress", Resource: "ingresses", Versions: []string{"v1"}}
+}
+
+func (ingress) Describe() platform.Description {
+	return platform.Description{
+		Name:    "ingress",
+		Aliases: []string{"kubernetes", "vanilla"},
+		Section: "ingress",
+		Kinds: []platform.Kind{
+			ingressKind(), platform.CertificateKind(),
+			traefik.MiddlewareKind(), traefik.MiddlewareTCPKind(), traefik.IngressRouteTCPKind(),
+		},
+		Fallback: true,
+	}
+}
+
+func (ingress) Configure(section platform.Settings) (platform.Platform, error) {
+	var s settings
+	if err := section.Decode(&s); err != nil {
+		return nil, err
+	}
+	if s.ClassName != "" && len(validation.IsDNS1123Subdomain(s.ClassName)) > 0 {
+		return nil, fmt.Errorf("className: %s is not the name of an IngressClass; use one from `kubectl get ingressclass`", exposure.Quote(s.ClassName))
+	}
+	if err := checkEntryPoints("entryPoints", s.EntryPoints); err != nil {
+		return nil, err
+	}
+	if err := checkEntryPoints("schedulerEntryPoints", s.SchedulerEntryPoints); err != nil {
+		return nil, err
+	}
+	return ingress{settings: s}, nil
+}
+
+var entryPointName = regexp.MustCompile(`^[\w-]+$`)
+
+func checkEntryPoints(key string, names []string) error {
+	for i, name := range names {
+		if !entryPointName.MatchString(name) {
+			return fmt.Errorf("%s[%d]: %s is not the name of a Traefik entry point; list one name for each item, as in [web, websecure]", key, i, exposure.Quote(name))
+		}
+	}
+	return nil
+}
+
+// Detect finds nothing: every cluster serves Ingress, so that is no evidence.
+func (ingress) Detect(platform.Facts) (string, error) { return "", nil }
+
+func (p ingress) Render(e exposure.Exposure, facts platform.Facts) (platform.Plan, error) {
+	if err := platform.RequireHosts(e); err != nil {
+		return platform.Plan{}, err
+	}
+	if err := checkAuth(e.Auth); err != nil {
+		return platform.Plan{}, err
+	}
+	class, err := p.chooseClass(e, facts)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	r := request{Exposure: e, settings: p.settings, class: class}
+	family := class.family()
+	if family != traefikController && len(p.settings.EntryPoints)+len(p.settings.SchedulerEntryPoints) > 0 {
+		return platform.Plan{}, exposure.Refuse(exposure.ReasonUnsupported,
+			"entry points are configured, but %s is not Traefik's; ask an admin to remove them from the section ingress, or to set ingress.className", class)
+	}
+	plan, err := dialectOf(family)(r)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	plan.Dashboard = r.origin()
+	if e.Scheduler != nil {
+		plan.Scheduler = e.Ports.Origin(e.Scheduler.Host, true)
+	}
+	if issuer := e.TLS.Issuer; issuer != nil {
+		certificate := platform.Certificate(e.Cluster.Namespace, r.secretName(), e.Dashboard.Host, *issuer)
+		plan.Objects = append([]platform.Object{certificate}, plan.Objects...)
+	}
+	return plan, nil
+}
+
+// checkAuth refuses what no class could enforce, so that it does not wait for one.
+func checkAuth(auth exposure.Auth) error {
+	switch {
+	case !auth.Enabled():
+		return nil
+	case auth.Mode != exposure.AuthForward:
+		return exposure.Refuse(exposure.ReasonCannotProtect,
+			"an Ingress cannot enforce auth.mode %s; ask an admin to use auth.mode forward, or the platform openshift", auth.Mode)
+	case strings.TrimSpace(auth.URL) == "":
+		return exposure.Refuse(exposure.ReasonCannotProtect,
+			"forward auth on an Ingress needs the address of the auth service; ask an admin to set auth.url")
+	}
+	return nil
+}
+
+// A dialect renders the objects, proxies and notices for one family of controllers.
+type dialect func(request) (platform.Plan, error)
+
+func dialectOf(family string) dialect {
+	switch family {
+	case traefikController:
+		return renderTraefik
+	case nginxController:
+		return renderNginx
+	default:
+		return renderBasic
+	}
+}

@@ -1,0 +1,106 @@
+package ingress
+
+import (
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// request is what a dialect renders, with the parts that all dialects build alike.
+type request struct {
+	exposure.Exposure
+
+	settings settings
+	class    class
+}
+
+func (r request) origin() exposure.Origin {
+	return r.Ports.Origin(r.Dashboard.Host, r.TLS.Enabled())
+}
+
+// secretName is empty unless the ingress controller ends TLS.
+func (r request) secretName() string {
+	if r.TLS.Issuer != nil {
+		return r.Cluster.LocalName("dashboard-tls")
+	}
+	return r.TLS.SecretName
+}
+
+func (r request) allowFrom(separator string) string {
+	ranges := make([]string, len(r.AllowFrom))
+	for i, prefix := range r.AllowFrom {
+		ranges[i] = prefix.String()
+	}
+	return strings.Join(ranges, separator)
+}
+
+// match is one path of an Ingress rule.
+type match struct {
+	kind networkingv1.PathType
+	path string
+}
+
+func wholeHost() match { return match{networkingv1.PathTypePrefix, "/"} }
+
+// dashboard returns an Ingress that leads the matches on the dashboard's host to its port.
+func (r request) dashboard(purpose string, own platform.Annotations, matches ...match) (platform.Object, error) {
+	spec := networkingv1.IngressSpec{Rules: r.rules(r.Dashboard.Host, r.Dashboard.Port, matches...)}
+	if secret := r.secretName(); secret != "" {
+		spec.TLS = []networkingv1.IngressTLS{{Hosts: []string{r.Dashboard.Host}, SecretName: secret}}
+	}
+	return r.ingress(purpose, own, spec)
+}
+
+func (r request) ingress(purpose string, own platform.Annotations, spec networkingv1.IngressSpec) (platform.Object, error) {
+	annotations, err := own.Merge(r.Exposure)
+	if err != nil {
+		return platform.Object{}, err
+	}
+	// The objects suit one controller only, so a tenant cannot hand them to another.
+	if name, set := annotations[classAnnotation]; set && name != r.class.Name {
+		return platform.Object{}, exposure.Refuse(exposure.ReasonAnnotationConflict,
+			"the annotation %s names another class than %s; remove it, and choose a class through a profile", classAnnotation, r.class)
+	}
+	if r.Annotations[classAnnotation] == "" {
+		spec.IngressClassName = new(r.class.Name)
+	}
+	return platform.Object{Kind: ingressKind(), Role: platform.RoleRoute, Body: &networkingv1.Ingress{
+		ObjectMeta: metav1.ObjectMeta{Namespace: r.Cluster.Namespace, Name: r.Cluster.LocalName(purpose), Annotations: annotations},
+		Spec:       spec,
+	}}, nil
+}
+
+func (r request) rules(host string, port exposure.Port, matches ...match) []networkingv1.IngressRule {
+	paths := make([]networkingv1.HTTPIngressPath, len(matches))
+	for i, m := range matches {
+		paths[i] = networkingv1.HTTPIngressPath{Path: m.path, PathType: new(m.kind), Backend: networkingv1.IngressBackend{
+			Service: &networkingv1.IngressServiceBackend{Name: r.Service, Port: networkingv1.ServiceBackendPort{Number: port.Number}},
+		}}
+	}
+	return []networkingv1.IngressRule{{
+		Host:             host,
+		IngressRuleValue: networkingv1.IngressRuleValue{HTTP: &networkingv1.HTTPIngressRuleValue{Paths: paths}},
+	}}
+}
+
+// steers returns a [platform.Annotations] Steers for a controller that reads
+// the keys under prefixes. Controllers gain keys with each release, so all of
+// them count, except the harmless names.
+func steers(prefixes []string, harmless ...string) func(string) bool {
+	prefixes = slices.Concat(prefixes, []string{
+		"kubernetes.io/ingress.", "ingress.kubernetes.io/", "kubernetes.io/tls-acme", "cert-manager.io/", "acme.cert-manager.io/",
+	})
+	return func(key string) bool {
+		// Traefik reads keys in any letter case.
+		key = strings.ToLower(key)
+		return slices.ContainsFunc(prefixes, func(prefix string) bool {
+			name, found := strings.CutPrefix(key, prefix)
+			return found && !slices.Contains(harmless, name)
+		})
+	}
+}

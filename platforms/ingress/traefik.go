@@ -1,0 +1,74 @@
+package ingress
+
+import (
+	"maps"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/traefik"
+)
+
+const (
+	traefikController = "traefik.io/ingress-controller"
+
+	traefikPrefix      = "traefik.ingress.kubernetes.io/"
+	traefikMiddlewares = traefikPrefix + "router.middlewares"
+)
+
+func renderTraefik(r request) (platform.Plan, error) {
+	chain, err := traefik.Protect(r.Exposure, r.origin())
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	chain.AddPrefix(r.Exposure)
+	dashboard, err := traefikDashboard(r, chain)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	plan := platform.Plan{Objects: append(chain.Objects, dashboard), Proxies: r.class.pods()}
+	if r.Scheduler == nil {
+		return plan, nil
+	}
+
+	annotations, err := platform.Annotations{Steers: traefikSteers()}.Merge(r.Exposure)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	entryPoints := r.settings.SchedulerEntryPoints
+	if len(entryPoints) == 0 {
+		entryPoints = r.settings.EntryPoints
+	}
+	plan.Objects = append(plan.Objects, traefik.Passthrough(r.Exposure, entryPoints, annotations)...)
+	return plan, nil
+}
+
+func traefikDashboard(r request, chain traefik.Chain) (platform.Object, error) {
+	required := map[string]string{}
+	if r.secretName() != "" {
+		// With spec.tls alone, Traefik would serve plain HTTP.
+		required[traefikPrefix+"router.tls"] = "true"
+	}
+	if len(r.settings.EntryPoints) > 0 {
+		required[traefikPrefix+"router.entrypoints"] = strings.Join(r.settings.EntryPoints, ",")
+	}
+	if references := chain.References(r.Cluster.Namespace); len(references) > 0 {
+		// The admin's Middlewares follow ours in one list, and so are no conflict.
+		if theirs := strings.TrimSpace(r.Annotations[traefikMiddlewares]); theirs != "" {
+			references = append(references, theirs)
+		}
+		r.Annotations = maps.Clone(r.Annotations)
+		delete(r.Annotations, traefikMiddlewares)
+		required[traefikMiddlewares] = strings.Join(references, ",")
+	}
+
+	matches := []match{wholeHost()}
+	if path := r.Dashboard.Path; path != "" {
+		// Traefik compares prefixes by character, so the bare path would capture longer names.
+		matches = []match{{networkingv1.PathTypeExact, path}, {networkingv1.PathTypePrefix, path + "/"}}
+	}
+	return r.dashboard("dashboard", platform.Annotations{Required: required, Steers: traefikSteers()}, matches...)
+}
+
+func traefikSteers() func(string) bool { return steers([]string{traefikPrefix}) }

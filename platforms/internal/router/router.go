@@ -1,0 +1,47 @@
+// Package router holds what is known of OpenShift's router, which serves Routes
+// and also the Ingresses that OpenShift converts into Routes.
+package router
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Prefix begins most of the annotations that the router reads.
+const Prefix = "haproxy.router.openshift.io/"
+
+// AllowList returns the annotations that admit only clients in ranges, or all if there are none.
+func AllowList(ranges []netip.Prefix) map[string]string {
+	if len(ranges) == 0 {
+		return map[string]string{}
+	}
+	texts := make([]string, len(ranges))
+	for i, prefix := range ranges {
+		texts[i] = prefix.String()
+	}
+	// Anything but single spaces turns the filter off. Before 4.18 only the second key is read.
+	list := strings.Join(texts, " ")
+	return map[string]string{Prefix + "ip_allowlist": list, Prefix + "ip_whitelist": list}
+}
+
+// Steers reports whether an annotation could change what the router lets through, or with which certificate.
+func Steers(key string) bool {
+	if key == Prefix+"timeout" || key == Prefix+"timeout-tunnel" {
+		return false
+	}
+	return slices.ContainsFunc([]string{
+		Prefix, "router.openshift.io/", "route.openshift.io/", "cert-manager.io/", "kubernetes.io/tls-acme", "kubernetes.io/ingress.",
+	}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+// Pods selects the routers, whether they run in the pod network or on the nodes'.
+func Pods() []networkingv1.NetworkPolicyPeer {
+	return []networkingv1.NetworkPolicyPeer{
+		{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"policy-group.network.openshift.io/ingress": ""}}},
+		{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"policy-group.network.openshift.io/host-network": ""}}},
+	}
+}

@@ -1,0 +1,126 @@
+// Package openshift exposes clusters through OpenShift Routes. It needs no
+// settings: without a domain, the router assigns the hosts.
+// docs/openshift.md lists the settings and the rights that each needs.
+package openshift
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode"
+
+	routev1 "github.com/openshift/api/route/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/router"
+)
+
+// New returns the platform with empty settings.
+func New() platform.Platform { return openShift{} }
+
+type openShift struct{ settings settings }
+
+// settings are the config's section "openshift".
+type settings struct {
+	OAuthProxyImage string `json:"oauthProxyImage"`
+}
+
+func routeKind() platform.Kind {
+	return platform.Kind{Group: routev1.GroupName, Name: "Route", Resource: "routes", Versions: []string{"v1"}}
+}
+
+func (openShift) Describe() platform.Description {
+	return platform.Description{
+		Name:    "openshift",
+		Aliases: []string{"route"},
+		Section: "openshift",
+		Kinds: []platform.Kind{
+			routeKind(), platform.CertificateKind(), roleKind(), roleBindingKind(),
+			serviceAccountKind(), serviceKind(), deploymentKind(),
+		},
+	}
+}
+
+func (openShift) Configure(section platform.Settings) (platform.Platform, error) {
+	var s settings
+	if err := section.Decode(&s); err != nil {
+		return nil, err
+	}
+	if strings.ContainsFunc(s.OAuthProxyImage, unicode.IsSpace) || strings.Contains(s.OAuthProxyImage, "://") {
+		return nil, fmt.Errorf("oauthProxyImage: %s is not an image; write it as registry/name:tag, or leave it out for the cluster's own", exposure.Quote(s.OAuthProxyImage))
+	}
+	return openShift{settings: s}, nil
+}
+
+// Detect looks for Routes themselves, since other *.openshift.io groups also occur elsewhere.
+func (openShift) Detect(facts platform.Facts) (string, error) {
+	if served, err := platform.Served(facts, routeKind()); err != nil || !served {
+		return "", err
+	}
+	return routeKind().String() + " is served", nil
+}
+
+// Assume implements [platform.Assumer]. The object only makes its kind count as served.
+func (openShift) Assume() ([]platform.Object, string) {
+	return []platform.Object{assumedOAuthClient()}, "OpenShift with its OAuth server"
+}
+
+func (p openShift) Render(e exposure.Exposure, facts platform.Facts) (platform.Plan, error) {
+	if err := check(e, facts); err != nil {
+		return platform.Plan{}, err
+	}
+	dashboard, err := dashboardRoute(e)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	plan := platform.Plan{Dashboard: e.Ports.Origin(e.Dashboard.Host, true), Proxies: router.Pods()}
+	if e.TLS.Issuer != nil {
+		plan.Objects = append(plan.Objects, platform.Certificate(e.Cluster.Namespace, secretName(e), e.Dashboard.Host, *e.TLS.Issuer))
+	}
+	if e.Auth.Enabled() {
+		proxy, err := oauthProxy(e, cmp.Or(p.settings.OAuthProxyImage, defaultOAuthProxyImage))
+		if err != nil {
+			return platform.Plan{}, err
+		}
+		plan.Objects = append(plan.Objects, proxy...)
+		plan.Proxies = append(plan.Proxies, oauthProxyPods(e.Cluster))
+		plan.Notices = append(plan.Notices,
+			"oauth-proxy cannot strip its session cookie, so the scheduler sees it; it holds no token and opens only this dashboard.")
+	}
+	if secretName(e) != "" {
+		plan.Objects = append(plan.Objects, routerAccess(e)...)
+	}
+	plan.Objects = append(plan.Objects, dashboard)
+	if path := e.Dashboard.Path; path != "" {
+		plan.Notices = append(plan.Notices,
+			fmt.Sprintf("A Route cannot redirect, so %s does not lead to the dashboard; open %s.", path, e.Dashboard.StatusPath()))
+	}
+	if e.Scheduler != nil {
+		scheduler, err := schedulerRoute(e)
+		if err != nil {
+			return platform.Plan{}, err
+		}
+		plan.Objects = append(plan.Objects, scheduler)
+		plan.Scheduler = e.Ports.Origin(e.Scheduler.Host, true)
+	}
+	return plan, nil
+}
+
+// check refuses what Routes cannot do.
+func check(e exposure.Exposure, facts platform.Facts) error {
+	switch {
+	case e.Auth.Enabled() && e.Auth.Mode != exposure.AuthOpenShift:
+		return exposure.Refuse(exposure.ReasonCannotProtect,
+			"a Route cannot enforce auth.mode %s; ask an admin to use auth.mode openshift, or another platform", e.Auth.Mode)
+	case e.Dashboard.Host == "" && e.Dashboard.Path != "":
+		return exposure.Refuse(exposure.ReasonNoDomain,
+			"path routing needs a host for all clusters to share; ask an admin to set domain in the controller's config")
+	case e.Dashboard.Host == "" && e.TLS.Issuer != nil:
+		return exposure.Refuse(exposure.ReasonNoDomain,
+			"a certificate cannot be issued before the host is known; ask an admin to set domain, or to remove tls and use the router's certificate")
+	case e.Auth.Enabled():
+		return checkOAuth(e, facts)
+	}
+	return nil
+}
