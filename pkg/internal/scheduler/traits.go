@@ -1,5 +1,8 @@
 // Package scheduler reads how a Dask scheduler will be started from its pod
-// spec, however the command line is written.
+// spec, however the command line is written, and prepares one for remote clients.
+//
+// It guards against accidents. A pod's author can always hide a setting in the
+// image or in a file, where no reading of the spec will find it.
 package scheduler
 
 // Traits is what a pod spec shows about a scheduler. One is kept in memory for
@@ -7,6 +10,8 @@ package scheduler
 type Traits struct {
 	// DashboardPrefix is --dashboard-prefix as "/a/b", or empty. It is tenant text.
 	DashboardPrefix string
+	// DashboardPort is the pod's port for the dashboard, or zero if it is unknown.
+	DashboardPort int32
 	// Hazard names what would let a visitor of the dashboard port run code or
 	// change the cluster, as a phrase such as "serves Jupyter (--jupyter)".
 	Hazard string
@@ -23,7 +28,8 @@ type Traits struct {
 type Listener struct {
 	// Protocol is "tcp", "tls", "ws" or the like.
 	Protocol string
-	Port     int32
+	// Port is zero if it is random or cannot be read.
+	Port int32
 }
 
 // NamedPort is a container port that a Service can refer to by name.

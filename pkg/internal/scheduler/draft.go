@@ -1,0 +1,133 @@
+package scheduler
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+)
+
+// draft is a manifest being prepared. It is read through Kubernetes' types and
+// changed through patches, so that fields which those types lack survive.
+type draft struct {
+	manifest  json.RawMessage
+	cluster   exposure.Cluster
+	annotated bool
+	// root is the JSON pointer to the scheduler's section.
+	root string
+	schedulerSection
+}
+
+type schedulerSection struct {
+	Pod     corev1.PodSpec     `json:"spec"`
+	Service corev1.ServiceSpec `json:"service"`
+}
+
+type clusterSpec struct {
+	Scheduler schedulerSection `json:"scheduler"`
+}
+
+// edit is one operation of a JSON patch.
+type edit struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}
+
+func newDraft(manifest json.RawMessage) (*draft, error) {
+	var object struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Metadata   struct {
+			Name        string                     `json:"name"`
+			Annotations map[string]json.RawMessage `json:"annotations"`
+		} `json:"metadata"`
+		Spec struct {
+			clusterSpec
+			Cluster struct {
+				Spec clusterSpec `json:"spec"`
+			} `json:"cluster"`
+		} `json:"spec"`
+	}
+	if err := json.Unmarshal(manifest, &object); err != nil {
+		return nil, fmt.Errorf("reading the manifest: %w", err)
+	}
+	d := &draft{manifest: manifest, cluster: exposure.Cluster{Name: object.Metadata.Name}, annotated: object.Metadata.Annotations != nil}
+	switch ours := strings.HasPrefix(object.APIVersion, "kubernetes.dask.org/"); {
+	case ours && object.Kind == "DaskCluster":
+		d.root, d.schedulerSection = "/spec/scheduler", object.Spec.Scheduler
+	case ours && object.Kind == "DaskJob":
+		d.root, d.schedulerSection = "/spec/cluster/spec/scheduler", object.Spec.Cluster.Spec.Scheduler
+	default:
+		return nil, fmt.Errorf("the manifest is a %s of %s; give a DaskCluster or DaskJob of kubernetes.dask.org/v1",
+			exposure.Quote(object.Kind), exposure.Quote(object.APIVersion))
+	}
+	field := strings.ReplaceAll(d.root[1:], "/", ".")
+	switch {
+	case d.cluster.Name == "":
+		return nil, errors.New("the manifest has no metadata.name, which the name of its Secret is made from; set one")
+	case len(d.Pod.Containers) == 0:
+		return nil, fmt.Errorf("the manifest has no %s.spec.containers; add the scheduler's", field)
+	case len(d.Service.Ports) == 0:
+		return nil, fmt.Errorf("the manifest has no %s.service.ports; add tcp-comm and http-dashboard", field)
+	}
+	return d, nil
+}
+
+func (d *draft) apply(edits ...edit) error {
+	if len(edits) == 0 {
+		return nil
+	}
+	data, err := json.Marshal(edits)
+	if err != nil {
+		return fmt.Errorf("encoding a patch: %w", err)
+	}
+	patch, err := jsonpatch.DecodePatch(data)
+	if err != nil {
+		return fmt.Errorf("decoding a patch: %w", err)
+	}
+	patched, err := patch.Apply(d.manifest)
+	if err != nil {
+		return fmt.Errorf("editing the manifest: %w", err)
+	}
+	next, err := newDraft(patched)
+	if err == nil {
+		*d = *next
+	}
+	return err
+}
+
+// extend appends items to the list at path, which may be missing or null.
+func extend[T any](path string, list []T, items ...T) []edit {
+	if len(list) == 0 && len(items) > 0 {
+		return []edit{{"add", path, items}}
+	}
+	edits := make([]edit, len(items))
+	for i, item := range items {
+		edits[i] = edit{"add", path + "/-", item}
+	}
+	return edits
+}
+
+// launch returns the one place that starts the scheduler, and its container's JSON pointer.
+func (d *draft) launch() (launch, string, error) {
+	launches := inspect(d.Pod).launches
+	switch {
+	case len(launches) > 1:
+		return launch{}, "", errors.New("its pod starts a scheduler in more than one place; keep one")
+	case len(launches) == 1 && launches[0].form == hidden:
+		return launch{}, "", errors.New("the scheduler's arguments come from a variable or command that cannot be read; write them in the manifest")
+	case len(launches) == 1 && launches[0].form == commandLine:
+		for i := range d.Pod.Containers {
+			if launches[0].container == &d.Pod.Containers[i] {
+				return launches[0], fmt.Sprintf("%s/spec/containers/%d", d.root, i), nil
+			}
+		}
+	}
+	return launch{}, "", errors.New(`no container's command or args run "dask scheduler", so there is nowhere to add a listener; start it that way, for example with args: [dask, scheduler]`)
+}

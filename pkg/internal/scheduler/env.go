@@ -1,0 +1,94 @@
+package scheduler
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// unknown stands in a word for text that the spec does not show, such as a
+// value from a Secret. No real argument or variable can hold this byte.
+const unknown = "\x00"
+
+func readable(text string) bool {
+	return !strings.Contains(text, unknown)
+}
+
+// podFact stands for a name or an address of the pod. Its text is not known,
+// but it is no flag, protocol or port.
+func podFact(name string) string {
+	return "{" + name + "}"
+}
+
+// environment holds a process's variables by name.
+type environment map[string]string
+
+// environmentOf resolves a container's variables as the kubelet does, in order.
+func (in *inspection) environmentOf(container *corev1.Container) environment {
+	env := make(environment, len(container.Env))
+	for _, variable := range container.Env {
+		switch from := variable.ValueFrom; {
+		case from == nil || variable.Value != "":
+			env[variable.Name] = in.expand(variable.Value, container, env)
+		case from.ResourceFieldRef != nil, from.FieldRef != nil && !strings.Contains(from.FieldRef.FieldPath, "["):
+			env[variable.Name] = podFact(variable.Name)
+		default:
+			env[variable.Name] = unknown
+		}
+	}
+	return env
+}
+
+// expand replaces each $(NAME) as the kubelet does: $$ is one dollar sign, and
+// a reference to no variable stays as it is.
+func (in *inspection) expand(text string, container *corev1.Container, env environment) string {
+	if !strings.Contains(text, "$") {
+		return text
+	}
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "$")
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		value, rest := "$", strings.TrimPrefix(after, "$")
+		if strings.HasPrefix(after, "(") {
+			name, tail, closed := strings.Cut(after[1:], ")")
+			if !closed {
+				return out.String() + "$" + after
+			}
+			value, rest = reference(name, container, env), tail
+		}
+		if !in.spend(len(value)) {
+			return unknown
+		}
+		out.WriteString(value)
+		text = rest
+	}
+}
+
+func reference(name string, container *corev1.Container, env environment) string {
+	if value, set := env[name]; set {
+		return value
+	}
+	if len(container.EnvFrom) > 0 && isName(name) {
+		return unknown
+	}
+	return "$(" + name + ")"
+}
+
+// nameLength returns the length of the variable name that begins text.
+func nameLength(text string) int {
+	for i, c := range []byte(text) {
+		letter := c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		if !letter && (i == 0 || c < '0' || c > '9') {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func isName(text string) bool {
+	return text != "" && nameLength(text) == len(text)
+}
