@@ -1,0 +1,85 @@
+// Package gatewayapi exposes clusters through HTTPRoutes and TLSRoutes on
+// Gateways that an admin runs. docs/gateway-api.md lists the rights it needs.
+package gatewayapi
+
+import (
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/traefik"
+)
+
+// New returns the platform "gateway-api".
+func New() platform.Platform { return gatewayAPI{} }
+
+type gatewayAPI struct {
+	settings settings
+}
+
+func httpRouteKind() platform.Kind { return kind("HTTPRoute", "httproutes", "v1", "v1beta1") }
+func tlsRouteKind() platform.Kind  { return kind("TLSRoute", "tlsroutes", "v1", "v1alpha3", "v1alpha2") }
+func gatewayKind() platform.Kind   { return kind("Gateway", "gateways", "v1", "v1beta1") }
+func classKind() platform.Kind     { return kind("GatewayClass", "gatewayclasses", "v1", "v1beta1") }
+
+func kind(name, resource string, versions ...string) platform.Kind {
+	return platform.Kind{Group: gatewayv1.GroupName, Name: name, Resource: resource, Versions: versions}
+}
+
+func (gatewayAPI) Describe() platform.Description {
+	return platform.Description{
+		Name:    "gateway-api",
+		Section: "gatewayAPI",
+		Kinds:   []platform.Kind{httpRouteKind(), tlsRouteKind(), traefik.MiddlewareKind()},
+	}
+}
+
+// Detect goes by the settings alone: many clusters have the CRDs and no Gateway.
+func (g gatewayAPI) Detect(platform.Facts) (string, error) {
+	if len(g.settings.ParentRefs) == 0 {
+		return "", nil
+	}
+	return "gatewayAPI.parentRefs is set", nil
+}
+
+func (g gatewayAPI) Render(e exposure.Exposure, facts platform.Facts) (platform.Plan, error) {
+	if err := platform.RequireHosts(e); err != nil {
+		return platform.Plan{}, err
+	}
+	if err := checkProtection(e); err != nil {
+		return platform.Plan{}, err
+	}
+	annotations, err := platform.Annotations{}.Merge(e)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+
+	parents := g.settings.dashboardParents()
+	attached, err := parents.attach(facts, httpRouteKind(), e.Cluster, e.Dashboard.Host)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	origin, notices, err := dashboardOrigin(e, attached)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	guard, err := protect(e, origin, attached, facts)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	plan := platform.Plan{Dashboard: origin, Notices: notices}
+	plan.Objects = append(plan.Objects, guard.objects...)
+	plan.Objects = append(plan.Objects, httpRoute(e, parents, origin, guard.filters, annotations))
+	if e.Scheduler == nil {
+		return plan, nil
+	}
+
+	parents = g.settings.schedulerParents()
+	attached, err = parents.attach(facts, tlsRouteKind(), e.Cluster, e.Scheduler.Host)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	plan.Scheduler = attached[0].origin(e.Scheduler.Host, e.Ports)
+	plan.Objects = append(plan.Objects, tlsRoute(e, parents, annotations))
+	return plan, nil
+}

@@ -1,0 +1,126 @@
+package gatewayapi
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/traefik"
+)
+
+// liveRoute is what HTTPRoute and TLSRoute have in common.
+type liveRoute struct {
+	metav1.ObjectMeta `json:"metadata"`
+
+	Spec   gatewayv1.CommonRouteSpec `json:"spec"`
+	Status gatewayv1.RouteStatus     `json:"status"`
+}
+
+func (gatewayAPI) Observe(_ exposure.Exposure, plan platform.Plan, live platform.Reader) platform.Observation {
+	for _, object := range plan.Objects {
+		if object.Role != platform.RoleRoute {
+			continue
+		}
+		if err := observeRoute(object, live); err != nil {
+			return platform.Observation{NotReady: err}
+		}
+	}
+	return platform.Observation{NotReady: traefik.Observe(plan, live)}
+}
+
+func observeRoute(object platform.Object, live platform.Reader) error {
+	name := fmt.Sprintf("%s %q", object.Kind.Name, object.Body.GetName())
+	found, err := platform.List[liveRoute](live,
+		platform.Query{Kind: object.Kind, Namespace: object.Body.GetNamespace(), Name: object.Body.GetName(), Status: true})
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		return exposure.Wait(exposure.ReasonRouteNotAdmitted, "the %s is being created; no action is needed", name)
+	}
+	route := found[0]
+	// One parent's rejection says more than another's silence.
+	var waiting error
+	for _, ref := range route.Spec.ParentRefs {
+		gateway := route.parentOf(ref)
+		conditions := route.conditions(gateway)
+		if fault := faultIn(conditions); fault != nil {
+			return exposure.Wait(exposure.ReasonRouteRejected, "the Gateway %s reports %s for the %s; ask an admin to %s",
+				gateway, cause(fault), name, remedy(fault))
+		}
+		if !meta.IsStatusConditionTrue(conditions, string(gatewayv1.RouteConditionAccepted)) ||
+			!meta.IsStatusConditionTrue(conditions, string(gatewayv1.RouteConditionResolvedRefs)) {
+			waiting = cmp.Or(waiting, exposure.Wait(exposure.ReasonRouteNotAdmitted,
+				"the Gateway %s has not accepted the %s yet; if this lasts, ask an admin to check the Gateway's controller", gateway, name))
+		}
+	}
+	return waiting
+}
+
+func (r *liveRoute) parentOf(ref gatewayv1.ParentReference) parent {
+	return parent{
+		Namespace:   cmp.Or(string(ptr.Deref(ref.Namespace, "")), r.Namespace),
+		Name:        string(ref.Name),
+		SectionName: string(ptr.Deref(ref.SectionName, "")),
+		Port:        ptr.Deref(ref.Port, 0),
+	}
+}
+
+// conditions returns what gateway says of the route's present spec.
+func (r *liveRoute) conditions(gateway parent) []metav1.Condition {
+	var current []metav1.Condition
+	for _, status := range r.Status.Parents {
+		for _, condition := range status.Conditions {
+			if r.parentOf(status.ParentRef) == gateway && condition.ObservedGeneration == r.Generation {
+				current = append(current, condition)
+			}
+		}
+	}
+	return current
+}
+
+func faultIn(conditions []metav1.Condition) *metav1.Condition {
+	for _, fault := range []struct {
+		condition gatewayv1.RouteConditionType
+		status    metav1.ConditionStatus
+	}{
+		{gatewayv1.RouteConditionAccepted, metav1.ConditionFalse},
+		{gatewayv1.RouteConditionResolvedRefs, metav1.ConditionFalse},
+		{gatewayv1.RouteConditionPartiallyInvalid, metav1.ConditionTrue},
+	} {
+		found := meta.FindStatusCondition(conditions, string(fault.condition))
+		if found != nil && found.Status == fault.status && found.Reason != string(gatewayv1.RouteReasonPending) {
+			return found
+		}
+	}
+	return nil
+}
+
+func cause(fault *metav1.Condition) string {
+	// Long enough for a controller's sentence, and leaves room for the remedy.
+	const limit = 400
+	if fault.Message == "" {
+		return fault.Reason
+	}
+	return fmt.Sprintf("%s (%.*s)", fault.Reason, limit, strings.TrimSuffix(fault.Message, "."))
+}
+
+func remedy(fault *metav1.Condition) string {
+	switch gatewayv1.RouteConditionReason(fault.Reason) {
+	case gatewayv1.RouteReasonRefNotPermitted:
+		return "add a ReferenceGrant that lets this namespace's HTTPRoutes refer to the Service in auth.url"
+	case gatewayv1.RouteReasonUnsupportedValue, gatewayv1.RouteReasonIncompatibleFilters:
+		return "check that the Gateway's controller supports the filters that path routing and auth need"
+	case gatewayv1.RouteReasonBackendNotFound:
+		return "check the Services that the route refers to"
+	default:
+		return "check the Gateway's listeners and their status"
+	}
+}

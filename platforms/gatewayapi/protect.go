@@ -1,0 +1,95 @@
+package gatewayapi
+
+import (
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/traefik"
+)
+
+const traefikController = "traefik.io/gateway-controller"
+
+// guard is what stands before the dashboard: filters, and the objects they refer to.
+type guard struct {
+	filters []gatewayv1.HTTPRouteFilter
+	objects []platform.Object
+}
+
+// checkProtection refuses what no Gateway can enforce. It needs no facts, so a
+// missing Gateway cannot turn such a refusal into a wait.
+func checkProtection(e exposure.Exposure) error {
+	switch {
+	case e.Auth.Enabled() && e.Auth.Mode != exposure.AuthForward:
+		return exposure.Refuse(exposure.ReasonCannotProtect,
+			"Gateway API cannot enforce auth.mode %s; ask an admin to set it to forward, or to choose another platform", e.Auth.Mode)
+	case e.Auth.Enabled() && e.Auth.URL == "":
+		return exposure.Refuse(exposure.ReasonCannotProtect,
+			"forward auth on Gateway API needs the auth service's address; ask an admin to set auth.url")
+	case e.Scheduler != nil && len(e.AllowFrom) > 0:
+		return exposure.Refuse(exposure.ReasonCannotProtect,
+			"a TLSRoute has no filters, so allowFrom cannot limit the client port; remove the scheduler annotation, or choose a profile without allowFrom")
+	}
+	return nil
+}
+
+func protect(e exposure.Exposure, origin exposure.Origin, attached []listener, facts platform.Facts) (guard, error) {
+	if !e.Auth.Enabled() && len(e.AllowFrom) == 0 {
+		return guard{}, nil
+	}
+	byTraefik, err := runByTraefik(attached, facts)
+	switch {
+	case err != nil:
+		return guard{}, err
+	case byTraefik:
+		return middlewares(e, origin)
+	case len(e.AllowFrom) > 0:
+		return guard{}, exposure.Refuse(exposure.ReasonCannotProtect,
+			"Gateway API has no filter for allowFrom, and the Gateway %s is not run by Traefik; "+
+				"ask an admin to replace allowFrom with the Gateway's own policy, written as an extension", attached[0].parent)
+	default:
+		return externalAuth(e.Auth, facts)
+	}
+}
+
+// runByTraefik reports whether Traefik runs all the listeners or none. A mix is
+// refused, because every parent gets the same filters.
+func runByTraefik(attached []listener, facts platform.Facts) (bool, error) {
+	count := 0
+	for _, l := range attached {
+		class, err := platform.Get[gatewayv1.GatewayClass](facts, classKind(), "", l.class)
+		if err != nil {
+			return false, err
+		}
+		if class == nil {
+			return false, exposure.Wait(ReasonParentMissing,
+				"the GatewayClass %q of the Gateway %s does not exist; ask an admin to create it", l.class, l.parent)
+		}
+		if class.Spec.ControllerName == traefikController {
+			count++
+		}
+	}
+	if count != 0 && count != len(attached) {
+		return false, exposure.Refuse(exposure.ReasonCannotProtect,
+			"Traefik runs only some of the Gateways in gatewayAPI.parentRefs, and no filter protects a route on all of them; "+
+				"ask an admin to list Gateways of one controller")
+	}
+	return count > 0, nil
+}
+
+func middlewares(e exposure.Exposure, origin exposure.Origin) (guard, error) {
+	chain, err := traefik.Protect(e, origin)
+	if err != nil {
+		return guard{}, err
+	}
+	g := guard{objects: chain.Objects}
+	for _, name := range chain.Names {
+		g.filters = append(g.filters, gatewayv1.HTTPRouteFilter{
+			Type: gatewayv1.HTTPRouteFilterExtensionRef,
+			ExtensionRef: &gatewayv1.LocalObjectReference{
+				Group: traefik.Group, Kind: gatewayv1.Kind(traefik.MiddlewareKind().Name), Name: gatewayv1.ObjectName(name),
+			},
+		})
+	}
+	return g, nil
+}

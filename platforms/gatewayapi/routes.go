@@ -1,0 +1,98 @@
+package gatewayapi
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/landing"
+)
+
+const (
+	httpPort  = 80
+	httpsPort = 443
+)
+
+func httpRoute(e exposure.Exposure, to parents, origin exposure.Origin, guards []gatewayv1.HTTPRouteFilter, annotations map[string]string) platform.Object {
+	forward := gatewayv1.HTTPRouteRule{
+		// PathPrefix matches whole segments, so "/a/demo" leaves "/a/demo2" alone.
+		Matches:     []gatewayv1.HTTPRouteMatch{match(gatewayv1.PathMatchPathPrefix, cmp.Or(e.Dashboard.Path, "/"))},
+		Filters:     slices.Clone(guards),
+		BackendRefs: []gatewayv1.HTTPBackendRef{{BackendRef: backend(e.Service, e.Dashboard.Port)}},
+	}
+	if e.Dashboard.StripPath() {
+		forward.Filters = append(forward.Filters, gatewayv1.HTTPRouteFilter{
+			Type: gatewayv1.HTTPRouteFilterURLRewrite,
+			URLRewrite: &gatewayv1.HTTPURLRewriteFilter{
+				Path: &gatewayv1.HTTPPathModifier{Type: gatewayv1.PrefixMatchHTTPPathModifier, ReplacePrefixMatch: new("/")},
+			},
+		})
+	}
+	return platform.Object{Kind: httpRouteKind(), Role: platform.RoleRoute, Body: &gatewayv1.HTTPRoute{
+		ObjectMeta: routeMeta(e.Cluster, "dashboard", annotations),
+		Spec: gatewayv1.HTTPRouteSpec{
+			CommonRouteSpec: to.routeSpec(),
+			Hostnames:       []gatewayv1.Hostname{gatewayv1.Hostname(e.Dashboard.Host)},
+			Rules:           append(redirects(e.Dashboard, origin), forward),
+		},
+	}}
+}
+
+// redirects leads to the published URL. Left to itself, the Gateway would use
+// its listener's scheme and port, which a load balancer may hide.
+func redirects(dashboard exposure.Dashboard, origin exposure.Origin) []gatewayv1.HTTPRouteRule {
+	paths := landing.Paths(dashboard)
+	if len(paths) == 0 {
+		return nil
+	}
+	scheme, usual := "http", int32(httpPort)
+	if origin.TLS {
+		scheme, usual = "https", httpsPort
+	}
+	redirect := &gatewayv1.HTTPRequestRedirectFilter{
+		Scheme:     &scheme,
+		Path:       &gatewayv1.HTTPPathModifier{Type: gatewayv1.FullPathHTTPPathModifier, ReplaceFullPath: new(dashboard.StatusPath())},
+		StatusCode: new(http.StatusFound),
+	}
+	if origin.Port != 0 && origin.Port != usual {
+		redirect.Port = &origin.Port
+	}
+	rule := gatewayv1.HTTPRouteRule{
+		Filters: []gatewayv1.HTTPRouteFilter{{Type: gatewayv1.HTTPRouteFilterRequestRedirect, RequestRedirect: redirect}},
+	}
+	for _, path := range paths {
+		rule.Matches = append(rule.Matches, match(gatewayv1.PathMatchExact, path))
+	}
+	return []gatewayv1.HTTPRouteRule{rule}
+}
+
+func tlsRoute(e exposure.Exposure, to parents, annotations map[string]string) platform.Object {
+	return platform.Object{Kind: tlsRouteKind(), Role: platform.RoleRoute, Body: &gatewayv1.TLSRoute{
+		ObjectMeta: routeMeta(e.Cluster, "scheduler", annotations),
+		Spec: gatewayv1.TLSRouteSpec{
+			CommonRouteSpec: to.routeSpec(),
+			Hostnames:       []gatewayv1.Hostname{gatewayv1.Hostname(e.Scheduler.Host)},
+			Rules:           []gatewayv1.TLSRouteRule{{BackendRefs: []gatewayv1.BackendRef{backend(e.Service, e.Scheduler.Port)}}},
+		},
+	}}
+}
+
+func routeMeta(cluster exposure.Cluster, purpose string, annotations map[string]string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.LocalName(purpose), Annotations: maps.Clone(annotations)}
+}
+
+func match(by gatewayv1.PathMatchType, path string) gatewayv1.HTTPRouteMatch {
+	return gatewayv1.HTTPRouteMatch{Path: &gatewayv1.HTTPPathMatch{Type: &by, Value: &path}}
+}
+
+func backend(service string, port exposure.Port) gatewayv1.BackendRef {
+	return gatewayv1.BackendRef{
+		BackendObjectReference: gatewayv1.BackendObjectReference{Name: gatewayv1.ObjectName(service), Port: &port.Number},
+	}
+}

@@ -1,0 +1,111 @@
+package gatewayapi
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// maxParents is the most that a route's schema takes.
+const maxParents = 32
+
+type settings struct {
+	ParentRefs          []parent `json:"parentRefs"`
+	SchedulerParentRefs []parent `json:"schedulerParentRefs"`
+}
+
+// parent is a Gateway, or those of its listeners that have a name or a port.
+type parent struct {
+	Namespace   string `json:"namespace"`
+	Name        string `json:"name"`
+	SectionName string `json:"sectionName"`
+	Port        int32  `json:"port"`
+}
+
+// parents are the parents of one route, and the setting that messages should name.
+type parents struct {
+	refs    []parent
+	setting string
+}
+
+func (gatewayAPI) Configure(section platform.Settings) (platform.Platform, error) {
+	var s settings
+	if err := section.Decode(&s); err != nil {
+		return nil, err
+	}
+	if err := validateParents("parentRefs", s.ParentRefs); err != nil {
+		return nil, err
+	}
+	if err := validateParents("schedulerParentRefs", s.SchedulerParentRefs); err != nil {
+		return nil, err
+	}
+	return gatewayAPI{settings: s}, nil
+}
+
+func validateParents(key string, refs []parent) error {
+	if len(refs) > maxParents {
+		return fmt.Errorf("%s: a route takes at most %d parents; remove %d", key, maxParents, len(refs)-maxParents)
+	}
+	for i, ref := range refs {
+		if err := ref.validate(); err != nil {
+			return fmt.Errorf("%s[%d].%w", key, i, err)
+		}
+		if slices.ContainsFunc(refs[:i], ref.overlaps) {
+			return fmt.Errorf("%s[%d]: the Gateway %s is listed twice; give each entry a sectionName of its own", key, i, ref)
+		}
+	}
+	return nil
+}
+
+func (p parent) validate() error {
+	switch {
+	case len(validation.IsDNS1123Label(p.Namespace)) > 0:
+		return fmt.Errorf("namespace: %s is not a namespace's name; give the namespace of the Gateway", exposure.Quote(p.Namespace))
+	case len(validation.IsDNS1123Subdomain(p.Name)) > 0:
+		return fmt.Errorf("name: %s is not an object's name; give the name of the Gateway alone", exposure.Quote(p.Name))
+	case p.SectionName != "" && len(validation.IsDNS1123Subdomain(p.SectionName)) > 0:
+		return fmt.Errorf("sectionName: %s is not a listener's name; give one from the Gateway's spec.listeners", exposure.Quote(p.SectionName))
+	case p.Port != 0 && len(validation.IsValidPortNum(int(p.Port))) > 0:
+		return fmt.Errorf("port: %d is not a port; give a listener's port, from 1 to 65535", p.Port)
+	}
+	return nil
+}
+
+// overlaps follows the standard channel, which tells parents apart by sectionName only.
+func (p parent) overlaps(other parent) bool {
+	return p.Namespace == other.Namespace && p.Name == other.Name &&
+		(p.SectionName == other.SectionName || p.SectionName == "" || other.SectionName == "")
+}
+
+func (p parent) String() string { return p.Namespace + "/" + p.Name }
+
+func (s settings) dashboardParents() parents {
+	return parents{refs: s.ParentRefs, setting: "gatewayAPI.parentRefs"}
+}
+
+func (s settings) schedulerParents() parents {
+	refs := s.SchedulerParentRefs
+	if len(refs) == 0 {
+		refs = s.ParentRefs
+	}
+	return parents{refs: refs, setting: "gatewayAPI.schedulerParentRefs"}
+}
+
+func (p parents) routeSpec() gatewayv1.CommonRouteSpec {
+	refs := make([]gatewayv1.ParentReference, len(p.refs))
+	for i, ref := range p.refs {
+		refs[i] = gatewayv1.ParentReference{Namespace: new(gatewayv1.Namespace(ref.Namespace)), Name: gatewayv1.ObjectName(ref.Name)}
+		if ref.SectionName != "" {
+			refs[i].SectionName = new(gatewayv1.SectionName(ref.SectionName))
+		}
+		if ref.Port != 0 {
+			refs[i].Port = new(ref.Port)
+		}
+	}
+	return gatewayv1.CommonRouteSpec{ParentRefs: refs}
+}

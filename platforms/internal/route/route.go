@@ -1,0 +1,76 @@
+// Package route builds OpenShift Routes and reads what the routers made of
+// them, for the platforms that put one before a scheduler or a gateway.
+package route
+
+import (
+	"strconv"
+
+	routev1 "github.com/openshift/api/route/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/router"
+)
+
+// Kind is OpenShift's Route.
+func Kind() platform.Kind {
+	return platform.Kind{Group: routev1.GroupName, Name: "Route", Resource: "routes", Versions: []string{"v1"}}
+}
+
+// Spec leads host to one port of a Service in the Route's namespace.
+func Spec(host, service string, port exposure.Port) routev1.RouteSpec {
+	return routev1.RouteSpec{
+		Host:           host,
+		To:             routev1.RouteTargetReference{Kind: "Service", Name: service, Weight: new(int32(100))},
+		Port:           TargetPort(port),
+		WildcardPolicy: routev1.WildcardPolicyNone,
+	}
+}
+
+// TargetPort names the port as the router does: by the Service port's name, or by the pod's number.
+func TargetPort(port exposure.Port) *routev1.RoutePort {
+	if port.Name != "" {
+		return &routev1.RoutePort{TargetPort: intstr.FromString(port.Name)}
+	}
+	if number, err := strconv.ParseInt(port.Target, 10, 32); err == nil {
+		return &routev1.RoutePort{TargetPort: intstr.FromInt32(int32(number))}
+	}
+	// Neither is known. A port without a name is its Service's only one, so the router cannot choose wrongly.
+	return nil
+}
+
+// Edge ends TLS at the router, which sends plain HTTP to HTTPS.
+func Edge(tls exposure.TLS) *routev1.TLSConfig {
+	insecure := routev1.InsecureEdgeTerminationPolicyRedirect
+	if tls.External {
+		// The load balancer may pass on plain HTTP, which a redirect would send round in circles.
+		insecure = routev1.InsecureEdgeTerminationPolicyAllow
+	}
+	return &routev1.TLSConfig{Termination: routev1.TLSTerminationEdge, InsecureEdgeTerminationPolicy: insecure}
+}
+
+// Passthrough leaves TLS to the Service.
+func Passthrough(insecure routev1.InsecureEdgeTerminationPolicyType) *routev1.TLSConfig {
+	return &routev1.TLSConfig{Termination: routev1.TLSTerminationPassthrough, InsecureEdgeTerminationPolicy: insecure}
+}
+
+// Object returns a Route with the exposure's annotations and the required ones.
+func Object(e exposure.Exposure, meta metav1.ObjectMeta, spec routev1.RouteSpec, required map[string]string) (platform.Object, error) {
+	annotations, err := platform.Annotations{
+		// Left out, a short timeout of the admin's would also cut idle clients on a passthrough Route.
+		Defaults: map[string]string{router.Prefix + "timeout-tunnel": "1h"},
+		Required: required,
+		Steers:   router.Steers,
+	}.Merge(e)
+	if err != nil {
+		return platform.Object{}, err
+	}
+	meta.Annotations = annotations
+	return platform.Object{
+		Kind: Kind(), Role: platform.RoleRoute, Body: &routev1.Route{ObjectMeta: meta, Spec: spec},
+		// Changing either takes a right that even namespace admins lack, and an empty host is not taken as a change.
+		Immutable: "host=" + spec.Host + " subdomain=" + spec.Subdomain,
+	}, nil
+}

@@ -1,0 +1,48 @@
+package istio
+
+import (
+	"cmp"
+	"fmt"
+
+	networking "istio.io/api/networking/v1alpha3"
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// Assume implements [platform.Assumer].
+func (i istio) Assume() ([]platform.Object, string) {
+	s := i.settings
+	selector := s.GatewaySelector
+	if len(selector) == 0 {
+		selector = map[string]string{"istio": "ingressgateway"}
+	}
+	service := &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.gatewayNamespaces()[0], Name: cmp.Or(s.GatewayService, "istio-ingressgateway")},
+		Spec: corev1.ServiceSpec{
+			Selector: selector,
+			Ports:    []corev1.ServicePort{{Name: "http2", Port: httpPort}, {Name: "https", Port: httpsPort}},
+		},
+	}
+	objects := []platform.Object{{Kind: serviceKind(), Body: service}}
+	phrase := fmt.Sprintf("an ingress gateway behind the Service %s/%s", service.Namespace, service.Name)
+	if s.OpenShiftRoute == nil {
+		phrase += " (with a Route in front if Routes are served; istio.openshiftRoute: false leaves it out)"
+	}
+	if s.Gateway == "" {
+		return objects, phrase
+	}
+
+	namespace, name := s.sharedGateway()
+	objects = append(objects, platform.Object{Kind: gatewayKind(), Body: &istiov1.Gateway{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Spec: networking.Gateway{Selector: selector, Servers: []*networking.Server{{
+			Hosts: []string{"*"},
+			Port:  &networking.Port{Name: "https", Protocol: "HTTPS", Number: httpsPort},
+			Tls:   &networking.ServerTLSSettings{Mode: networking.ServerTLSSettings_SIMPLE, CredentialName: name},
+		}}},
+	}})
+	return objects, fmt.Sprintf("%s, and a Gateway %s that serves every host over HTTPS", phrase, s.Gateway)
+}

@@ -1,0 +1,124 @@
+package istio
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	networking "istio.io/api/networking/v1alpha3"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// entry is how one cluster's traffic enters the mesh.
+type entry struct {
+	pods gatewayPods
+	// behindRouter means that OpenShift Routes lead to the gateway.
+	behindRouter bool
+
+	dashboard binding
+	// scheduler is empty unless the client port is exposed.
+	scheduler binding
+
+	// objects are the Gateways and Certificate of this cluster alone.
+	objects []platform.Object
+	notices []string
+}
+
+// binding ties a host to a Gateway.
+type binding struct {
+	// gateway is NAMESPACE/NAME. A bare name with a dot would be misread.
+	gateway string
+	// servers all take the host. The first is the one to publish.
+	servers []*networking.Server
+}
+
+func (b binding) port() int32 { return int32(b.servers[0].GetPort().GetNumber()) }
+
+func (s settings) findEntry(e exposure.Exposure, facts platform.Facts) (entry, error) {
+	if err := s.checkPath(e); err != nil {
+		return entry{}, err
+	}
+	behindRouter, err := s.behindRouter(facts)
+	if err != nil {
+		return entry{}, err
+	}
+	if err := s.awaitControlPlane(facts); err != nil {
+		return entry{}, err
+	}
+	if s.Gateway != "" {
+		return s.sharedEntry(e, facts, behindRouter)
+	}
+	return s.ownEntry(e, facts, behindRouter)
+}
+
+// origins prefers the admin's ports, since a load balancer may map the gateway's to others.
+func (in entry) origins(e exposure.Exposure) (dashboard, scheduler exposure.Origin) {
+	secure := endsTLS(in.dashboard.servers[0])
+	dashboard = e.Ports.Origin(e.Dashboard.Host, secure || e.TLS.External || in.behindRouter)
+	if !in.behindRouter && !e.TLS.External {
+		dashboard.Port = cmp.Or(dashboard.Port, in.dashboard.port())
+	}
+	if e.Scheduler != nil {
+		scheduler = e.Ports.Origin(e.Scheduler.Host, true)
+		if !in.behindRouter {
+			scheduler.Port = cmp.Or(scheduler.Port, in.scheduler.port())
+		}
+	}
+	return dashboard, scheduler
+}
+
+// wantsCertificate reports whether the gateway itself must end TLS.
+func wantsCertificate(tls exposure.TLS) bool {
+	return tls.Issuer != nil || tls.SecretName != ""
+}
+
+func speaks(server *networking.Server, protocols ...string) bool {
+	return slices.Contains(protocols, strings.ToUpper(server.GetPort().GetProtocol()))
+}
+
+func servesPlain(server *networking.Server) bool {
+	return speaks(server, "HTTP", "HTTP2") && !server.GetTls().GetHttpsRedirect()
+}
+
+func redirects(server *networking.Server) bool {
+	return speaks(server, "HTTP", "HTTP2") && server.GetTls().GetHttpsRedirect()
+}
+
+// endsTLS leaves out the modes that no browser can use.
+func endsTLS(server *networking.Server) bool {
+	return speaks(server, "HTTPS") && slices.Contains([]networking.ServerTLSSettings_TLSmode{
+		networking.ServerTLSSettings_SIMPLE, networking.ServerTLSSettings_MUTUAL, networking.ServerTLSSettings_OPTIONAL_MUTUAL,
+	}, server.GetTls().GetMode())
+}
+
+func passesThrough(server *networking.Server) bool {
+	return speaks(server, "TLS", "HTTPS") && server.GetTls() != nil && server.GetTls().GetMode() == networking.ServerTLSSettings_PASSTHROUGH
+}
+
+// splitHost takes a server's host apart. With no namespace, all may bind to it.
+func splitHost(host string) (namespace, pattern string) {
+	if namespace, pattern, found := strings.Cut(host, "/"); found {
+		return namespace, strings.ToLower(pattern)
+	}
+	return "*", strings.ToLower(host)
+}
+
+// serverNames returns the patterns of each SNI with which a client can reach the
+// host, and whether it can with none. Any name of a server leads to all its hosts.
+func (b binding) serverNames() (patterns []string, plain bool) {
+	for _, server := range b.servers {
+		// Even a redirecting server routes a request that a trusted proxy marks as HTTPS.
+		if speaks(server, "HTTP", "HTTP2", "GRPC", "GRPC-WEB") {
+			plain = true
+			continue
+		}
+		for _, host := range server.GetHosts() {
+			_, pattern := splitHost(host)
+			patterns = append(patterns, pattern)
+		}
+	}
+	slices.Sort(patterns)
+	return slices.Compact(patterns), plain
+}

@@ -1,0 +1,101 @@
+package istio
+
+import (
+	"fmt"
+	"maps"
+
+	networking "istio.io/api/networking/v1alpha3"
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// These are ports of the gateway's Service, which Istio maps to the pods'.
+const (
+	httpPort  = 80
+	httpsPort = 443
+)
+
+// checkPath refuses Gateways that would repeat one TLS host: Istio keeps only
+// the first, or Envoy rejects the whole listener.
+func (s settings) checkPath(e exposure.Exposure) error {
+	if e.Dashboard.Path == "" || s.Gateway != "" || !wantsCertificate(e.TLS) {
+		return nil
+	}
+	return exposure.Refuse(exposure.ReasonUnsupported,
+		"with path routing all clusters share a host, and Istio ends TLS for a host in only one Gateway; "+
+			"ask an admin to name a shared Gateway in istio.gateway, or to use routing: host")
+}
+
+// ownEntry gives the cluster Gateways of its own.
+func (s settings) ownEntry(e exposure.Exposure, facts platform.Facts, behindRouter bool) (entry, error) {
+	pods, err := s.findPods(facts, s.GatewaySelector, behindRouter)
+	if err != nil {
+		return entry{}, err
+	}
+	in := entry{pods: pods, behindRouter: behindRouter}
+	host, secret := e.Dashboard.Host, e.TLS.SecretName
+	if secret != "" {
+		in.notices = append(in.notices, fmt.Sprintf(
+			"Browsers get 404s when they move between Gateways that share the certificate %q; one shared Gateway (istio.gateway) avoids that.", secret))
+	}
+	if e.TLS.Issuer != nil {
+		// Istio looks for the Secret beside the gateway's pods, wherever the Gateway is.
+		secret = e.Cluster.GlobalName("dashboard")
+		in.objects = append(in.objects, platform.Certificate(pods.namespace, secret, host, *e.TLS.Issuer))
+	}
+
+	var servers []*networking.Server
+	if secret == "" {
+		servers = append(servers, newServer(host, "http", "HTTP", httpPort, nil))
+	} else {
+		servers = append(servers, newServer(host, "https", "HTTPS", httpsPort,
+			&networking.ServerTLSSettings{Mode: networking.ServerTLSSettings_SIMPLE, CredentialName: secret}))
+	}
+	switch {
+	case !s.HTTPSRedirect || behindRouter: // The router redirects.
+	case secret == "":
+		in.notices = append(in.notices, "istio.httpsRedirect has no effect, because the gateway does not end TLS.")
+	default:
+		servers = append(servers, newServer(host, "http", "HTTP", httpPort, &networking.ServerTLSSettings{HttpsRedirect: true}))
+	}
+	in.dashboard = in.addGateway(e.Cluster, "dashboard", servers...)
+	if e.Scheduler != nil {
+		in.addPassthrough(e, httpsPort)
+	}
+	return in, nil
+}
+
+func (in *entry) addPassthrough(e exposure.Exposure, port int32) {
+	// PASSTHROUGH is the zero mode, so this is written as "tls: {}".
+	in.scheduler = in.addGateway(e.Cluster, "scheduler", newServer(e.Scheduler.Host, "tls", "TLS", port,
+		&networking.ServerTLSSettings{Mode: networking.ServerTLSSettings_PASSTHROUGH}))
+}
+
+func (in *entry) addGateway(cluster exposure.Cluster, purpose string, servers ...*networking.Server) binding {
+	gateway := &istiov1.Gateway{
+		ObjectMeta: localMeta(cluster, purpose),
+		Spec:       networking.Gateway{Selector: maps.Clone(in.pods.selector), Servers: servers},
+	}
+	if in.behindRouter {
+		// Service Mesh 2 would make a Route of its own for the same host.
+		gateway.Annotations = map[string]string{"maistra.io/manageRoute": "false"}
+	}
+	in.objects = append(in.objects, platform.Object{Kind: gatewayKind(), Role: platform.RoleSupport, Body: gateway})
+	return binding{gateway: gateway.Namespace + "/" + gateway.Name, servers: servers}
+}
+
+// newServer admits VirtualServices from the Gateway's own namespace only.
+func newServer(host, name, protocol string, port int32, tls *networking.ServerTLSSettings) *networking.Server {
+	return &networking.Server{
+		Hosts: []string{"./" + host},
+		Port:  &networking.Port{Name: name, Protocol: protocol, Number: uint32(port)},
+		Tls:   tls,
+	}
+}
+
+func localMeta(cluster exposure.Cluster, purpose string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.LocalName(purpose)}
+}

@@ -1,0 +1,109 @@
+// Package istio exposes clusters through VirtualServices on the ingress gateway
+// of an installed mesh. docs/istio.md lists the rights it needs.
+package istio
+
+import (
+	"slices"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/route"
+)
+
+// New returns the platform "istio".
+func New() platform.Platform { return istio{} }
+
+type istio struct {
+	settings settings
+}
+
+func virtualServiceKind() platform.Kind {
+	return kind("networking", "VirtualService", "virtualservices")
+}
+
+func destinationRuleKind() platform.Kind {
+	return kind("networking", "DestinationRule", "destinationrules")
+}
+
+func gatewayKind() platform.Kind { return kind("networking", "Gateway", "gateways") }
+
+func policyKind() platform.Kind {
+	return kind("security", "AuthorizationPolicy", "authorizationpolicies")
+}
+
+func kind(area, name, resource string) platform.Kind {
+	return platform.Kind{Group: area + ".istio.io", Name: name, Resource: resource, Versions: []string{"v1", "v1beta1"}}
+}
+
+func (istio) Describe() platform.Description {
+	return platform.Description{
+		Name:    "istio",
+		Section: "istio",
+		Kinds: []platform.Kind{
+			virtualServiceKind(), gatewayKind(), destinationRuleKind(), policyKind(), platform.CertificateKind(), route.Kind(),
+		},
+	}
+}
+
+func (istio) Detect(facts platform.Facts) (string, error) {
+	if served, err := platform.Served(facts, virtualServiceKind(), gatewayKind()); err != nil || !served {
+		return "", err
+	}
+	return "virtualservices and gateways in networking.istio.io are served", nil
+}
+
+func (i istio) Render(e exposure.Exposure, facts platform.Facts) (platform.Plan, error) {
+	if err := platform.RequireHosts(e); err != nil {
+		return platform.Plan{}, err
+	}
+	if err := i.settings.checkAuth(e.Auth); err != nil {
+		return platform.Plan{}, err
+	}
+	annotations, err := platform.Annotations{Steers: steersMesh}.Merge(e)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+	in, err := i.settings.findEntry(e, facts)
+	if err != nil {
+		return platform.Plan{}, err
+	}
+
+	plan := platform.Plan{
+		Objects: slices.Concat(in.objects, virtualServices(e, in, annotations)),
+		Proxies: in.pods.peers(),
+		Notices: slices.Concat(in.notices, i.settings.authNotices(e.Auth)),
+	}
+	plan.Dashboard, plan.Scheduler = in.origins(e)
+	if i.settings.DestinationRule {
+		plan.Objects = append(plan.Objects, destinationRule(e))
+	}
+	if e.Auth.Enabled() {
+		plan.Objects = append(plan.Objects, signInPolicy(e, in.pods, i.settings.AuthProvider))
+	}
+	switch {
+	case in.behindRouter:
+		routes, err := frontRoutes(e, in)
+		if err != nil {
+			return platform.Plan{}, err
+		}
+		plan.Objects = append(plan.Objects, routes...)
+	case len(e.AllowFrom) > 0:
+		policies, notices := allowFromPolicies(e, in, i.settings.ClientIP)
+		plan.Objects = append(plan.Objects, policies...)
+		plan.Notices = append(plan.Notices, notices...)
+	}
+	return plan, nil
+}
+
+// Observe has only OpenShift's router to ask: by default Istio writes no status.
+func (istio) Observe(_ exposure.Exposure, plan platform.Plan, live platform.Reader) platform.Observation {
+	for _, object := range plan.Objects {
+		if !object.Kind.Is(route.Kind()) {
+			continue
+		}
+		if verdict := route.Observe(live, object.Body.GetNamespace(), object.Body.GetName()); verdict.NotReady != nil {
+			return platform.Observation{NotReady: verdict.NotReady, AddressInUse: verdict.AddressInUse}
+		}
+	}
+	return platform.Observation{}
+}

@@ -1,0 +1,137 @@
+package istio
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	networking "istio.io/api/networking/v1alpha3"
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// ReasonNoServer: the Gateway in istio.gateway has no HTTP or HTTPS server that
+// takes the cluster's host from its namespace. Add the host to one.
+const ReasonNoServer exposure.Reason = "NoServer"
+
+// sharedEntry binds the cluster to the admin's Gateway.
+func (s settings) sharedEntry(e exposure.Exposure, facts platform.Facts, behindRouter bool) (entry, error) {
+	namespace, name := s.sharedGateway()
+	gateway, err := platform.Get[istiov1.Gateway](facts, gatewayKind(), namespace, name)
+	if err != nil {
+		return entry{}, err
+	}
+	if gateway == nil {
+		return entry{}, exposure.Wait(ReasonGatewayMissing,
+			"the Istio Gateway %s does not exist; ask an admin to create it, or to correct istio.gateway", s.Gateway)
+	}
+
+	in := entry{behindRouter: behindRouter}
+	if in.dashboard, err = s.bindDashboard(e, gateway, behindRouter); err != nil {
+		return entry{}, err
+	}
+	in.notices = s.sharedNotices(e.TLS, in)
+	if in.pods, err = s.sharedPods(e, facts, gateway, behindRouter); err != nil {
+		return entry{}, err
+	}
+	if e.Scheduler == nil {
+		return in, nil
+	}
+
+	passthrough := slices.DeleteFunc(admitting(gateway, e.Cluster.Namespace, e.Scheduler.Host),
+		func(server *networking.Server) bool { return !passesThrough(server) })
+	switch {
+	case len(passthrough) > 0:
+		in.scheduler = binding{gateway: s.Gateway, servers: passthrough}
+	case len(in.pods.selector) == 0:
+		return entry{}, s.noSelector(exposure.ReasonUnsupported)
+	case endsTLS(in.dashboard.servers[0]):
+		// An exact SNI wins over the shared wildcard, so both can use one port.
+		in.addPassthrough(e, in.dashboard.port())
+	default:
+		in.addPassthrough(e, httpsPort)
+	}
+	return in, nil
+}
+
+func (s settings) bindDashboard(e exposure.Exposure, gateway *istiov1.Gateway, behindRouter bool) (binding, error) {
+	servers := slices.DeleteFunc(admitting(gateway, e.Cluster.Namespace, e.Dashboard.Host), func(server *networking.Server) bool {
+		return passesThrough(server) || speaks(server, "TCP", "TLS")
+	})
+	secure, plain := slices.IndexFunc(servers, endsTLS), slices.IndexFunc(servers, servesPlain)
+	// A router must read a request to route it by path.
+	routerReads := behindRouter && e.Dashboard.Path != "" && !wantsCertificate(e.TLS) && plain >= 0
+	switch {
+	case secure >= 0 && !routerReads:
+		servers[0], servers[secure] = servers[secure], servers[0]
+	case plain < 0:
+		return binding{}, exposure.Wait(ReasonNoServer,
+			"the Istio Gateway %s has no HTTP or HTTPS server that takes the host %s from the namespace %s; "+
+				"ask an admin to add it to a server's hosts, or to change istio.gateway", s.Gateway, e.Dashboard.Host, e.Cluster.Namespace)
+	case wantsCertificate(e.TLS):
+		return binding{}, exposure.Refuse(exposure.ReasonUnsupported,
+			"tls asks for a certificate, but the shared Gateway %s serves %s over plain HTTP only; "+
+				"ask an admin to give it an HTTPS server, or to remove tls or istio.gateway", s.Gateway, e.Dashboard.Host)
+	default:
+		servers[0], servers[plain] = servers[plain], servers[0]
+	}
+	return binding{gateway: s.Gateway, servers: servers}, nil
+}
+
+// admitting returns the servers to which a VirtualService in namespace can bind host.
+func admitting(gateway *istiov1.Gateway, namespace, host string) []*networking.Server {
+	admits := func(serverHost string) bool {
+		from, pattern := splitHost(serverHost)
+		if from == "." {
+			from = gateway.Namespace
+		}
+		suffix, wildcard := strings.CutPrefix(pattern, "*")
+		return (from == "*" || from == namespace) && (pattern == host || (wildcard && strings.HasSuffix(host, suffix)))
+	}
+	return slices.DeleteFunc(slices.Clone(gateway.Spec.GetServers()), func(server *networking.Server) bool {
+		return !slices.ContainsFunc(server.GetHosts(), admits)
+	})
+}
+
+// sharedNotices names the settings that the shared Gateway overrules.
+func (s settings) sharedNotices(tls exposure.TLS, in entry) []string {
+	var notices []string
+	servers := in.dashboard.servers
+	switch {
+	case tls.Issuer != nil:
+		notices = append(notices, fmt.Sprintf(
+			"The issuer %q makes no certificate for this cluster: the shared Gateway %s has its own.", tls.Issuer.Name, s.Gateway))
+	case tls.SecretName != "" && tls.SecretName != servers[0].GetTls().GetCredentialName():
+		notices = append(notices, fmt.Sprintf(
+			"The Secret %q is not used: the shared Gateway %s has its own certificate.", tls.SecretName, s.Gateway))
+	}
+	switch {
+	case in.behindRouter: // The router redirects.
+	case s.HTTPSRedirect && !slices.ContainsFunc(servers, redirects):
+		notices = append(notices, fmt.Sprintf("istio.httpsRedirect has no effect: the shared Gateway %s has no server that redirects.", s.Gateway))
+	case wantsCertificate(tls) && slices.ContainsFunc(servers, servesPlain):
+		notices = append(notices, fmt.Sprintf("The shared Gateway %s also serves this dashboard over plain HTTP.", s.Gateway))
+	}
+	return notices
+}
+
+// sharedPods looks for the gateway's pods only if something must be put beside them.
+func (s settings) sharedPods(e exposure.Exposure, facts platform.Facts, gateway *istiov1.Gateway, behindRouter bool) (gatewayPods, error) {
+	selector := gateway.Spec.GetSelector()
+	guarded := e.Auth.Enabled() || len(e.AllowFrom) > 0
+	switch {
+	case guarded && len(selector) == 0:
+		return gatewayPods{}, s.noSelector(exposure.ReasonCannotProtect)
+	case guarded || behindRouter:
+		return s.findPods(facts, selector, behindRouter)
+	default:
+		return gatewayPods{namespace: s.GatewayNamespace, selector: selector}, nil
+	}
+}
+
+func (s settings) noSelector(reason exposure.Reason) error {
+	return exposure.Refuse(reason,
+		"the Istio Gateway %s has no selector, so the pods that serve it are unknown; ask an admin to give it one", s.Gateway)
+}

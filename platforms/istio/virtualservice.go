@@ -1,0 +1,101 @@
+package istio
+
+import (
+	"maps"
+	"net/http"
+	"strings"
+
+	networking "istio.io/api/networking/v1alpha3"
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/landing"
+)
+
+// steersMesh reports whether Istio or Service Mesh may act on an annotation.
+func steersMesh(key string) bool {
+	domain, _, _ := strings.Cut(key, "/")
+	return strings.HasSuffix("."+domain, ".istio.io") || strings.HasSuffix("."+domain, ".maistra.io")
+}
+
+func virtualServices(e exposure.Exposure, in entry, annotations map[string]string) []platform.Object {
+	dashboard := virtualService(e.Cluster, "dashboard", e.Dashboard.Host, in.dashboard, annotations)
+	dashboard.Spec.Http = append(landingRoutes(e, in), forwardRoute(e))
+	objects := []platform.Object{{Kind: virtualServiceKind(), Role: platform.RoleRoute, Body: dashboard}}
+	if e.Scheduler == nil {
+		return objects
+	}
+	scheduler := virtualService(e.Cluster, "scheduler", e.Scheduler.Host, in.scheduler, annotations)
+	scheduler.Spec.Tls = []*networking.TLSRoute{{
+		Match: []*networking.TLSMatchAttributes{{SniHosts: []string{e.Scheduler.Host}}},
+		Route: []*networking.RouteDestination{{Destination: destination(e.Service, e.Scheduler.Port)}},
+	}}
+	return append(objects, platform.Object{Kind: virtualServiceKind(), Role: platform.RoleRoute, Body: scheduler})
+}
+
+func virtualService(cluster exposure.Cluster, purpose, host string, to binding, annotations map[string]string) *istiov1.VirtualService {
+	meta := localMeta(cluster, purpose)
+	meta.Annotations = maps.Clone(annotations)
+	return &istiov1.VirtualService{
+		ObjectMeta: meta,
+		// A mesh may export nothing by default, which would hide this from the gateway.
+		Spec: networking.VirtualService{Hosts: []string{host}, Gateways: []string{to.gateway}, ExportTo: []string{"*"}},
+	}
+}
+
+func landingRoutes(e exposure.Exposure, in entry) []*networking.HTTPRoute {
+	paths := landing.Paths(e.Dashboard)
+	if len(paths) == 0 {
+		return nil
+	}
+	redirect := &networking.HTTPRoute{Redirect: &networking.HTTPRedirect{Uri: e.Dashboard.StatusPath(), RedirectCode: http.StatusFound}}
+	if e.TLS.External || in.behindRouter {
+		// The gateway may see plain HTTP, and would send the browser there.
+		redirect.Redirect.Scheme = "https"
+	}
+	for _, path := range paths {
+		redirect.Match = append(redirect.Match, &networking.HTTPMatchRequest{
+			Uri: &networking.StringMatch{MatchType: &networking.StringMatch_Exact{Exact: path}},
+		})
+	}
+	return []*networking.HTTPRoute{redirect}
+}
+
+func forwardRoute(e exposure.Exposure) *networking.HTTPRoute {
+	forward := &networking.HTTPRoute{
+		Route: []*networking.HTTPRouteDestination{{Destination: destination(e.Service, e.Dashboard.Port)}},
+	}
+	if e.Dashboard.Path != "" {
+		// Istio matches by character: without the slash, "/a/demo" would capture "/a/demo2".
+		forward.Match = []*networking.HTTPMatchRequest{{
+			Uri: &networking.StringMatch{MatchType: &networking.StringMatch_Prefix{Prefix: e.Dashboard.Path + "/"}},
+		}}
+	}
+	if e.Dashboard.StripPath() {
+		forward.Rewrite = &networking.HTTPRewrite{Uri: "/"}
+	}
+	if e.Auth.Enabled() {
+		// Envoy applies this after the sign-in, on the way to the tenant's image.
+		forward.Headers = &networking.Headers{Request: &networking.Headers_HeaderOperations{Remove: []string{"authorization", "cookie"}}}
+	}
+	return forward
+}
+
+// destination gives the bare name, which Istio completes with the mesh's own cluster domain.
+func destination(service string, port exposure.Port) *networking.Destination {
+	return &networking.Destination{Host: service, Port: &networking.PortSelector{Number: uint32(port.Number)}}
+}
+
+// destinationRule lets the gateway reach pods without a sidecar in a mesh that forces mutual TLS.
+func destinationRule(e exposure.Exposure) platform.Object {
+	return platform.Object{Kind: destinationRuleKind(), Role: platform.RoleSupport, Body: &istiov1.DestinationRule{
+		ObjectMeta: localMeta(e.Cluster, "dashboard"),
+		Spec: networking.DestinationRule{
+			Host:     e.Service,
+			ExportTo: []string{"*"},
+			// DISABLE is the zero mode, so this is written as "tls: {}".
+			TrafficPolicy: &networking.TrafficPolicy{Tls: &networking.ClientTLSSettings{Mode: networking.ClientTLSSettings_DISABLE}},
+		},
+	}}
+}
