@@ -1,0 +1,133 @@
+// Package config reads and validates the admin's settings: the config file,
+// the platform override and the feature gates.
+package config
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/extensions"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// PlatformEnv is the environment variable that overrides every other choice of platform.
+const PlatformEnv = "DASK_INGRESS_PLATFORM"
+
+// The values of platform that name no platform.
+const (
+	// Auto keeps the platform that serves a cluster, or else detects one.
+	Auto = "auto"
+	// None makes no built-in route: the profile's extensions do the routing.
+	None = "none"
+)
+
+// Config is everything that the admin decided, validated and ready for use.
+type Config struct {
+	Gates Gates
+	// WatchNamespaces limits this release to some namespaces. Empty means all.
+	WatchNamespaces []string
+	// Default is the file's top level. Profiles are laid over it, and keyed by name.
+	Default  *Profile
+	Profiles map[string]*Profile
+}
+
+// All returns the default profile, and then the others by name.
+func (c *Config) All() []*Profile {
+	all := []*Profile{c.Default}
+	for _, name := range slices.Sorted(maps.Keys(c.Profiles)) {
+		all = append(all, c.Profiles[name])
+	}
+	return all
+}
+
+// Watches reports whether this release serves the clusters of namespace.
+func (c *Config) Watches(namespace string) bool {
+	return len(c.WatchNamespaces) == 0 || slices.Contains(c.WatchNamespaces, namespace)
+}
+
+// Gates are the feature gates.
+type Gates struct {
+	DaskIngress       bool
+	PlatformDetection bool
+	SchedulerEndpoint bool
+}
+
+// Profile is one complete set of settings.
+type Profile struct {
+	// Name is empty for the default profile.
+	Name string
+	// Namespaces selects those that may use the profile.
+	Namespaces labels.Selector
+
+	// Platform is Auto, None or a platform's own name, after the override.
+	Platform string
+	// PlatformSource says where Platform was set, such as "DASK_INGRESS_PLATFORM is set".
+	PlatformSource string
+	// Platforms have this profile's settings, in the order of detection.
+	Platforms []platform.Platform
+
+	Domain string
+	// HostTemplate and SchedulerHost are never nil. Use them through [Profile.Hosts].
+	HostTemplate  *Template
+	SchedulerHost *Template
+	// AllowedHosts is nil for the default, [DefaultAllowedHosts].
+	AllowedHosts []string
+	PathRouting  bool
+	URLPorts     exposure.Ports
+
+	TLS       exposure.TLS
+	Auth      Auth
+	AllowFrom []netip.Prefix
+	// NetworkPolicy is nil unless one is made for each cluster.
+	NetworkPolicy *NetworkPolicy
+
+	Annotations        map[string]string
+	AllowedAnnotations []string
+	Extensions         []*extensions.Extension
+}
+
+// Named returns the platform with this name of its own, or nil.
+func (p *Profile) Named(name string) platform.Platform {
+	for _, candidate := range p.Platforms {
+		if candidate.Describe().Name == name {
+			return candidate
+		}
+	}
+	return nil
+}
+
+// Guards names the extensions that protect the routes.
+func (p *Profile) Guards() []string {
+	var names []string
+	for _, extension := range p.Extensions {
+		if extension.Protection {
+			names = append(names, extension.Name)
+		}
+	}
+	return names
+}
+
+// Auth is the sign-in of a profile.
+type Auth struct {
+	Mode exposure.AuthMode
+	// URL and SignInURL are nil when unset.
+	URL       *Template
+	SignInURL *Template
+	// URLPerCluster is true when URL differs between clusters.
+	URLPerCluster bool
+	// AllowCodeExecution accepts a dashboard port that runs code with no sign-in.
+	AllowCodeExecution bool
+}
+
+// NetworkPolicy says who may reach a scheduler from outside its namespace.
+type NetworkPolicy struct {
+	// From are the proxy's pods. Empty means those that the platform knows.
+	From []networkingv1.NetworkPolicyPeer
+	// Operator are the Dask operator's pods.
+	Operator []networkingv1.NetworkPolicyPeer
+}

@@ -1,0 +1,65 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/forgive"
+)
+
+// keyError is a mistake in one setting.
+type keyError struct {
+	// key is a path, such as "profiles.internal.tls.issuer.name".
+	key string
+	// message gives the cause and the fix.
+	message string
+}
+
+func (e *keyError) Error() string {
+	return exposure.Printable(e.key + ": " + e.message)
+}
+
+func keyErrorf(key, format string, args ...any) error {
+	return &keyError{key: key, message: fmt.Sprintf(format, args...)}
+}
+
+func child(path, key string) string {
+	if path == "" {
+		return key
+	}
+	return path + "." + key
+}
+
+func item(path string, index int) string {
+	return fmt.Sprintf("%s[%d]", path, index)
+}
+
+// match returns the one of known that typed is, in any letter case.
+func match(typed string, known []string) (string, bool) {
+	i := slices.IndexFunc(known, func(word string) bool { return strings.EqualFold(word, forgive.Word(typed)) })
+	if i < 0 {
+		return "", false
+	}
+	return known[i], true
+}
+
+// oneOf is match for a setting with fixed values, the first of which is its default.
+func oneOf(key, typed string, values ...string) (string, error) {
+	if typed == "" {
+		return values[0], nil
+	}
+	if value, ok := match(typed, values); ok {
+		return value, nil
+	}
+	return "", unknownValue(key, typed, values)
+}
+
+func unknownValue(key, typed string, values []string) error {
+	question := ""
+	if likely := forgive.Suggest(typed, values); likely != "" {
+		question = fmt.Sprintf(" (did you mean %q?)", likely)
+	}
+	return keyErrorf(key, "unknown value %s%s; use one of %s", exposure.Quote(typed), question, strings.Join(values, ", "))
+}

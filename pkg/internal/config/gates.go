@@ -1,0 +1,67 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/component-base/featuregate"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/forgive"
+)
+
+const (
+	gateDaskIngress       featuregate.Feature = "DaskIngress"
+	gatePlatformDetection featuregate.Feature = "PlatformDetection"
+	gateSchedulerEndpoint featuregate.Feature = "SchedulerEndpoint"
+)
+
+func newGates() featuregate.MutableFeatureGate {
+	gates := featuregate.NewFeatureGate()
+	if err := gates.Add(map[featuregate.Feature]featuregate.FeatureSpec{
+		gateDaskIngress:       {Default: true, PreRelease: featuregate.Beta},
+		gatePlatformDetection: {Default: true, PreRelease: featuregate.Beta},
+		gateSchedulerEndpoint: {Default: false, PreRelease: featuregate.Alpha},
+	}); err != nil {
+		panic(err) // Only a gate that is declared twice fails.
+	}
+	return gates
+}
+
+// GatesHelp describes the flag --feature-gates.
+func GatesHelp() string {
+	return "Feature gates, as NAME=true|false with commas between:\n" + strings.Join(newGates().KnownFeatures(), "\n")
+}
+
+// ParseGates reads the value of --feature-gates. An empty one gives the defaults.
+func ParseGates(flag string) (Gates, error) {
+	gates := newGates()
+	var known []string
+	for _, feature := range slices.Sorted(maps.Keys(gates.GetAll())) {
+		known = append(known, string(feature))
+	}
+	chosen := map[string]bool{}
+	for pair := range strings.SplitSeq(flag, ",") {
+		if forgive.Trim(pair) == "" {
+			continue
+		}
+		typed, text, _ := strings.Cut(pair, "=")
+		name, ok := match(typed, known)
+		if !ok {
+			return Gates{}, keyErrorf("--feature-gates", "unknown gate %s; %s", exposure.Quote(typed), forgive.Hint(typed, known))
+		}
+		if chosen[name], ok = forgive.Bool(text); !ok {
+			return Gates{}, keyErrorf("--feature-gates", "%s is neither on nor off; write %s=true or %[2]s=false", exposure.Quote(pair), name)
+		}
+	}
+	if err := gates.SetFromMap(chosen); err != nil {
+		return Gates{}, fmt.Errorf("--feature-gates: %w", err)
+	}
+	return Gates{
+		DaskIngress:       gates.Enabled(gateDaskIngress),
+		PlatformDetection: gates.Enabled(gatePlatformDetection),
+		SchedulerEndpoint: gates.Enabled(gateSchedulerEndpoint),
+	}, nil
+}

@@ -1,0 +1,182 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/url"
+	"strings"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/forgive"
+)
+
+const (
+	defaultHostTemplate          = "{{ .Name }}-{{ .Namespace }}.{{ .Domain }}"
+	defaultSchedulerHostTemplate = "scheduler-" + defaultHostTemplate
+
+	// NamespacePlaceholder stands for the cluster's namespace in allowedHosts.
+	NamespacePlaceholder = "<namespace>"
+	// DomainPlaceholder stands for the profile's domain in allowedHosts.
+	DomainPlaceholder = "<domain>"
+	// DefaultAllowedHosts is the one pattern of a profile that lists none.
+	DefaultAllowedHosts = "*-" + NamespacePlaceholder + "." + DomainPlaceholder
+)
+
+// Hosts returns the generated hosts of a cluster's dashboard and client port.
+// One that needs a domain is empty while there is none.
+func (p *Profile) Hosts(cluster exposure.Cluster) (dashboard, scheduler string, err error) {
+	dashboard = p.Domain
+	if !p.PathRouting {
+		if dashboard, err = p.HostTemplate.host(cluster, p.Domain); err != nil {
+			return "", "", err
+		}
+	}
+	scheduler, err = p.SchedulerHost.host(cluster, p.Domain)
+	return dashboard, scheduler, err
+}
+
+// Reserves reports whether all users of some profile depend on host: it is the
+// domain of path routing, or the place where they sign in.
+func (c *Config) Reserves(host string) bool {
+	for _, p := range c.All() {
+		if (p.PathRouting && p.Domain == host) || p.Auth.SignInURL.alwaysAt(host, p.Domain) || p.Auth.URL.alwaysAt(host, p.Domain) {
+			return true
+		}
+	}
+	return false
+}
+
+// alwaysAt reports whether the template is a URL at host for every cluster.
+func (t *Template) alwaysAt(host, domain string) bool {
+	if t == nil {
+		return false
+	}
+	for _, cluster := range samples() {
+		text, _ := t.Render(cluster, domain)
+		if address, err := url.Parse(text); err != nil || !strings.EqualFold(address.Hostname(), host) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Template) host(cluster exposure.Cluster, domain string) (string, error) {
+	if t.usesDomain && domain == "" {
+		return "", nil
+	}
+	text, err := t.Render(cluster, domain)
+	if err != nil {
+		return "", explainExecution(err)
+	}
+	labels := strings.Split(bareHost(text), ".")
+	for i, label := range labels {
+		labels[i] = exposure.Fit(label)
+	}
+	host := strings.Join(labels, ".")
+	if err := forgive.CheckHost(host); err != nil {
+		return "", fmt.Errorf("the host %s %w", exposure.Quote(host), err)
+	}
+	return host, nil
+}
+
+// bareHost forgives as [forgive.Host] does, in text that is not yet a valid host.
+func bareHost(text string) string {
+	text = strings.TrimPrefix(strings.TrimPrefix(forgive.Word(text), "https://"), "http://")
+	return strings.TrimSuffix(strings.TrimSuffix(text, "/"), ".")
+}
+
+func (d draft) readDomain() (err error) {
+	if d.in.Domain == "" {
+		return nil
+	}
+	if d.Domain, err = forgive.Domain(d.in.Domain); err != nil {
+		return keyErrorf("domain", "%s %v", exposure.Quote(d.in.Domain), err)
+	}
+	return nil
+}
+
+func (d draft) readHostTemplates() (err error) {
+	if d.HostTemplate, err = d.hostTemplate("hostTemplate", d.in.HostTemplate, defaultHostTemplate); err != nil {
+		return err
+	}
+	if d.SchedulerHost, err = d.hostTemplate("schedulerHostTemplate", d.in.SchedulerHostTemplate, defaultSchedulerHostTemplate); err != nil {
+		return err
+	}
+	if dashboard, scheduler, _ := d.Hosts(samples()[0]); dashboard != "" && dashboard == scheduler {
+		return keyErrorf("schedulerHostTemplate", "gives the same host as hostTemplate, and the client port needs its own; change one")
+	}
+	return nil
+}
+
+func (d draft) hostTemplate(key, text, usual string) (*Template, error) {
+	t, err := parseTemplate(key, cmp.Or(text, usual))
+	if err != nil {
+		return nil, err
+	}
+	var hosts []string
+	for _, cluster := range samples() {
+		host, err := t.host(cluster, cmp.Or(d.Domain, "example.com"))
+		if err != nil {
+			return nil, keyErrorf(key, "for names of %d and %d characters, %v", len(cluster.Name), len(cluster.Namespace), err)
+		}
+		hosts = append(hosts, host)
+	}
+	switch {
+	case !strings.Contains(hosts[0], "."):
+		return nil, keyErrorf(key, "%s gives a host with no domain, and may have been cut short; end it in .{{ .Domain }}; %s", exposure.Quote(text), quotingFix)
+	case hosts[0] == hosts[1]:
+		return nil, keyErrorf(key, "%s gives the clusters of a namespace the same host; use {{ .Name }} or {{ .Hash }} in it; %s", exposure.Quote(text), quotingFix)
+	case t.usesDomain && d.Domain == "" && !t.is(usual):
+		return nil, keyErrorf(key, "uses .Domain, and domain is not set; set domain, or write it out in the template")
+	}
+	return t, nil
+}
+
+// is reports whether the template is text, spaces aside.
+func (t *Template) is(text string) bool {
+	return strings.ReplaceAll(t.text, " ", "") == strings.ReplaceAll(text, " ", "")
+}
+
+func (d draft) readRouting() error {
+	routing, err := oneOf("routing", d.in.Routing, "host", "path")
+	if err != nil || routing == "host" {
+		return err
+	}
+	d.PathRouting = true
+	if d.Domain == "" {
+		return keyErrorf("routing", "path puts every dashboard on the host that domain names, and domain is not set; set it")
+	}
+	if d.own.sets("hostTemplate") && !d.HostTemplate.is(defaultHostTemplate) {
+		return keyErrorf("hostTemplate", "has no effect with routing: path, where the host is the domain; remove it, or set routing: host")
+	}
+	return nil
+}
+
+func (d draft) readAllowedHosts() error {
+	for i, typed := range d.in.AllowedHosts {
+		key, pattern := item("allowedHosts", i), bareHost(typed)
+		if strings.Contains(pattern, DomainPlaceholder) && d.Domain == "" {
+			return keyErrorf(key, "uses %s, and domain is not set; set domain, or write it out", DomainPlaceholder)
+		}
+		example := strings.NewReplacer("*", "x", NamespacePlaceholder, "x", DomainPlaceholder, d.Domain).Replace(pattern)
+		if forgive.CheckHost(example) != nil || !strings.Contains(example, ".") || strings.Contains(pattern, "**") {
+			return keyErrorf(key, "%s is no pattern for a host; write one like *.dask.example.com or %s, where * never spans a dot",
+				exposure.Quote(typed), DefaultAllowedHosts)
+		}
+		d.AllowedHosts = append(d.AllowedHosts, pattern)
+	}
+	return nil
+}
+
+func (d draft) readURLPorts() error {
+	d.URLPorts = d.in.URLPorts
+	return cmp.Or(checkPort("urlPorts.http", d.URLPorts.HTTP), checkPort("urlPorts.https", d.URLPorts.HTTPS))
+}
+
+func checkPort(key string, port int32) error {
+	if port < 0 || port > math.MaxUint16 {
+		return keyErrorf(key, "%d is no port; use one from 1 to %d", port, math.MaxUint16)
+	}
+	return nil
+}

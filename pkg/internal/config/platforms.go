@@ -1,0 +1,82 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/forgive"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// section is one platform's [platform.Settings].
+type section struct {
+	key     string
+	layers  []layer
+	decoded bool
+}
+
+// Decode implements [platform.Settings].
+func (s *section) Decode(into any) error {
+	s.decoded = true
+	merged := tree{}
+	for _, l := range s.layers {
+		clean, err := conform(l.sections[s.key], reflect.TypeOf(into), child(l.path, s.key))
+		if err != nil {
+			return err
+		}
+		entries, _ := clean.(tree)
+		overlay(merged, entries)
+	}
+	return fill(into, merged, s.path())
+}
+
+func (s *section) path() string {
+	return child(s.layers[len(s.layers)-1].path, s.key)
+}
+
+// configure gives each platform its section of the layers.
+func configure(platforms []platform.Platform, layers []layer) ([]platform.Platform, error) {
+	configured := make([]platform.Platform, len(platforms))
+	for i, p := range platforms {
+		s := &section{key: p.Describe().Section, layers: layers}
+		var err error
+		if configured[i], err = p.Configure(s); err == nil && !s.decoded {
+			// A platform that reads no settings must not swallow any.
+			err = s.Decode(&struct{}{})
+		}
+		if mistake, ok := errors.AsType[*keyError](err); ok {
+			return nil, mistake
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s.%w", s.path(), err)
+		}
+	}
+	return configured, nil
+}
+
+// platformName returns the own name of the platform that typed chooses, or one of the words.
+func platformName(key, typed string, platforms []platform.Platform, words ...string) (string, error) {
+	if word, ok := match(typed, words); ok {
+		return word, nil
+	}
+	values := slices.Clone(words)
+	var aliases []string
+	for _, p := range platforms {
+		d := p.Describe()
+		if _, ok := match(typed, slices.Concat([]string{d.Name}, d.Aliases)); ok {
+			return d.Name, nil
+		}
+		values, aliases = append(values, d.Name), append(aliases, d.Aliases...)
+	}
+	return "", unknownValue(key, typed, append(values, aliases...))
+}
+
+// readOverride returns the platform that the environment forces, or "".
+func readOverride(o Options) (string, error) {
+	if forgive.Word(o.Override) == "" {
+		return "", nil
+	}
+	return platformName(PlatformEnv, o.Override, o.Platforms, Auto)
+}

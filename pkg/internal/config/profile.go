@@ -1,0 +1,140 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/extensions"
+)
+
+// draft is a profile on its way from settings. Its errors have keys relative to its layer.
+type draft struct {
+	*Profile
+	loader *loader
+	// own is the uppermost layer, and in is the result of all.
+	own layer
+	in  settings
+}
+
+func (l *loader) profile(layers ...layer) (*Profile, error) {
+	in, err := merge(layers)
+	if err != nil {
+		return nil, err
+	}
+	d := draft{Profile: &Profile{Namespaces: labels.Everything()}, loader: l, own: layers[len(layers)-1], in: in}
+	if d.Platforms, err = configure(l.Platforms, layers); err != nil {
+		return nil, err
+	}
+	for _, step := range []func() error{
+		d.readPlatform, d.readDomain, d.readHostTemplates, d.readRouting, d.readAllowedHosts, d.readURLPorts,
+		d.readTLS, d.readAuth, d.readAllowFrom, d.readNetworkPolicy, d.readAnnotations, d.readExtensions,
+		d.checkNoPlatform,
+	} {
+		if err := step(); err != nil {
+			if mistake, ok := errors.AsType[*keyError](err); ok {
+				mistake.key = child(d.own.path, mistake.key)
+			}
+			return nil, err
+		}
+	}
+	return d.Profile, nil
+}
+
+func (d draft) readPlatform() (err error) {
+	if d.Platform, err = platformName("platform", cmp.Or(d.in.Platform, Auto), d.Platforms, Auto, None); err != nil {
+		return err
+	}
+	switch {
+	case d.loader.override != "":
+		d.Platform, d.PlatformSource = d.loader.override, PlatformEnv+" is set"
+	case d.own.sets("platform"):
+		d.PlatformSource = child(d.own.path, "platform") + " is set in the config"
+	case d.in.Platform != "":
+		d.PlatformSource = d.loader.base.PlatformSource
+	}
+	return nil
+}
+
+// checkNoPlatform refuses what only a platform would carry out.
+func (d draft) checkNoPlatform() error {
+	if d.Platform != None {
+		return nil
+	}
+	const unenforced = "nothing would enforce it with platform: none; remove it and do the same in an extension, or choose a platform"
+	switch {
+	case len(d.Extensions) == 0:
+		return keyErrorf("platform", "none leaves the routing to extensions, and there is none; add one under extensions, or choose a platform")
+	case d.Domain == "" && d.HostTemplate.usesDomain:
+		return keyErrorf("domain", "is missing, and with platform: none nothing else assigns a host; set it")
+	case d.Auth.Mode != exposure.AuthNone:
+		return keyErrorf("auth.mode", unenforced)
+	case len(d.AllowFrom) > 0:
+		return keyErrorf("allowFrom", unenforced)
+	case d.TLS.Issuer != nil:
+		return keyErrorf("tls", "no certificate is requested from an issuer with platform: none; make one in an extension and set tls.external, or choose a platform")
+	}
+	return nil
+}
+
+func (d draft) readAnnotations() error {
+	for _, key := range slices.Sorted(maps.Keys(d.in.Annotations)) {
+		if err := checkAnnotationKey("annotations", key); err != nil {
+			return err
+		}
+	}
+	for i, key := range d.in.AllowedAnnotations {
+		if err := checkAnnotationKey(item("allowedAnnotations", i), key); err != nil {
+			return err
+		}
+	}
+	if len(d.in.Annotations) > 0 {
+		d.Annotations = d.in.Annotations
+	}
+	d.AllowedAnnotations = slices.Compact(slices.Sorted(slices.Values(d.in.AllowedAnnotations)))
+	return nil
+}
+
+func checkAnnotationKey(path, key string) error {
+	if dask.Ours(key) {
+		return keyErrorf(path, "%s is under %s, which the controller keeps for itself; remove it", exposure.Quote(key), dask.Prefix)
+	}
+	// The API server, too, ignores letter case here.
+	if len(validation.IsQualifiedName(strings.ToLower(key))) > 0 {
+		return keyErrorf(path, "%s is no annotation's key; write one whole key, such as example.com/team", exposure.Quote(key))
+	}
+	return nil
+}
+
+func (d draft) readExtensions() error {
+	if base := d.loader.base; base != nil && !d.own.sets("extensions") {
+		d.Extensions = base.Extensions
+		return nil
+	}
+	for i, spec := range d.in.Extensions {
+		key := item("extensions", i)
+		extension, err := d.loader.extension(spec)
+		if err != nil {
+			return keyErrorf(key, "%v", err)
+		}
+		if slices.ContainsFunc(d.Extensions, func(other *extensions.Extension) bool { return other.Name == extension.Name }) {
+			return keyErrorf(child(key, "name"), "%q is the name of an earlier extension; rename one", extension.Name)
+		}
+		d.Extensions = append(d.Extensions, extension)
+	}
+	return nil
+}
+
+func (l *loader) extension(spec extensions.Spec) (*extensions.Extension, error) {
+	if l.SkipExtensionCharts && spec.Chart != "" {
+		return extensions.Declare(spec)
+	}
+	return extensions.Load(spec, l.Dir)
+}

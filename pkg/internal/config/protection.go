@@ -1,0 +1,197 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+)
+
+const defaultOperatorNamespace = "dask-operator"
+
+type authSettings struct {
+	Mode               string `json:"mode"`
+	URL                string `json:"url"`
+	SignInURL          string `json:"signInURL"`
+	AllowSharedOrigin  bool   `json:"allowSharedOrigin"`
+	AllowCodeExecution bool   `json:"allowCodeExecution"`
+}
+
+type networkPolicySettings struct {
+	Enabled           *bool                            `json:"enabled"`
+	From              []networkingv1.NetworkPolicyPeer `json:"from"`
+	OperatorNamespace string                           `json:"operatorNamespace"`
+}
+
+func (d draft) readAuth() error {
+	in := d.in.Auth
+	mode, err := oneOf("auth.mode", in.Mode, string(exposure.AuthNone), string(exposure.AuthForward), string(exposure.AuthOpenShift))
+	if err != nil {
+		return err
+	}
+	d.Auth = Auth{Mode: exposure.AuthMode(mode), AllowCodeExecution: in.AllowCodeExecution}
+	if d.Auth.URL, d.Auth.URLPerCluster, err = d.authURL("auth.url", in.URL); err != nil {
+		return err
+	}
+	if d.Auth.SignInURL, _, err = d.authURL("auth.signInURL", in.SignInURL); err != nil {
+		return err
+	}
+	if d.PathRouting && d.Auth.Mode != exposure.AuthNone && !in.AllowSharedOrigin {
+		return keyErrorf("auth.allowSharedOrigin",
+			"routing: path puts all dashboards on one browser origin, where one tenant's page can read the others as the signed-in user; set this to true to accept that, or use routing: host")
+	}
+	return nil
+}
+
+func (d draft) authURL(key, text string) (_ *Template, perCluster bool, _ error) {
+	if text == "" {
+		return nil, false, nil
+	}
+	if d.Auth.Mode != exposure.AuthForward {
+		return nil, false, keyErrorf(key, "has no effect while auth.mode is %s; set auth.mode: forward, or remove it", d.Auth.Mode)
+	}
+	t, err := parseTemplate(key, text)
+	if err != nil {
+		return nil, false, err
+	}
+	if t.usesDomain && d.Domain == "" {
+		return nil, false, keyErrorf(key, "uses .Domain, and domain is not set; set domain, or write it out in the template")
+	}
+	var urls []string
+	for _, cluster := range samples() {
+		address, err := t.URL(cluster, d.Domain)
+		if err != nil {
+			return nil, false, keyErrorf(key, "%v", err)
+		}
+		urls = append(urls, address)
+	}
+	return t, len(slices.Compact(urls)) > 1 || t.namesCluster(), nil
+}
+
+// namesCluster finds what samples can miss: a condition on one particular name.
+func (t *Template) namesCluster() bool {
+	for _, defined := range t.parsed.Templates() {
+		for _, node := range defined.Root.Nodes {
+			action := node.String()
+			if strings.HasPrefix(action, "{{") && (strings.Contains(action, ".Name") || strings.Contains(action, ".Hash")) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// URL returns the web address for one cluster. A nil template gives "".
+func (t *Template) URL(cluster exposure.Cluster, domain string) (string, error) {
+	if t == nil {
+		return "", nil
+	}
+	text, err := t.Render(cluster, domain)
+	if err != nil {
+		return "", explainExecution(err)
+	}
+	address, err := url.Parse(text)
+	switch {
+	case err == nil && address.User != nil:
+		return "", fmt.Errorf("the URL at %s holds a user name, which tenants could read from their routes; remove it", exposure.Quote(address.Host))
+	case err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == "":
+		return "", fmt.Errorf("%s is not a whole URL; write one like http://oauth2-proxy.auth.svc:4180/oauth2/auth", exposure.Quote(text))
+	case strings.ContainsAny(text, " \"'\\{}<>`"):
+		// Some proxies paste the URL into their own configuration.
+		return "", fmt.Errorf("%s has a space, quote, bracket or backslash; percent-encode it", exposure.Quote(text))
+	}
+	return address.Scheme + text[len(address.Scheme):], nil
+}
+
+func (d draft) readAllowFrom() error {
+	for i, text := range d.in.AllowFrom {
+		prefix, err := netip.ParsePrefix(text)
+		if address, notBare := netip.ParseAddr(text); notBare == nil && address.Zone() == "" {
+			prefix, err = address.Prefix(address.BitLen())
+		}
+		if err != nil || prefix.Addr().Is4In6() {
+			return keyErrorf(item("allowFrom", i), "%s is no address range; write one like 10.0.0.0/8, 2001:db8::/32 or 192.0.2.7", exposure.Quote(text))
+		}
+		if prefix = prefix.Masked(); !slices.Contains(d.AllowFrom, prefix) {
+			d.AllowFrom = append(d.AllowFrom, prefix)
+		}
+	}
+	return nil
+}
+
+func (d draft) readNetworkPolicy() error {
+	in := d.in.NetworkPolicy
+	for i, peer := range in.From {
+		if err := checkPeer(item("networkPolicy.from", i), peer); err != nil {
+			return err
+		}
+	}
+	operator, err := namespaceName("networkPolicy.operatorNamespace", cmp.Or(in.OperatorNamespace, defaultOperatorNamespace))
+	switch {
+	case err != nil:
+		return err
+	case in.Enabled == nil && len(in.From) > 0:
+		return keyErrorf("networkPolicy.enabled", "is missing, so networkPolicy.from has no effect; set it to true or false")
+	case in.Enabled != nil && *in.Enabled:
+		d.NetworkPolicy = &NetworkPolicy{From: in.From, Operator: []networkingv1.NetworkPolicyPeer{{
+			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: operator}},
+		}}}
+	}
+	return nil
+}
+
+func checkPeer(key string, peer networkingv1.NetworkPolicyPeer) error {
+	if selects := peer.NamespaceSelector != nil || peer.PodSelector != nil; selects == (peer.IPBlock != nil) {
+		return keyErrorf(key, "must have either ipBlock, or one or both of namespaceSelector and podSelector")
+	}
+	if peer.IPBlock != nil {
+		for _, cidr := range slices.Concat([]string{peer.IPBlock.CIDR}, peer.IPBlock.Except) {
+			if _, err := netip.ParsePrefix(cidr); err != nil {
+				return keyErrorf(child(key, "ipBlock"), "%s is no address range; write one like 10.0.0.0/8", exposure.Quote(cidr))
+			}
+		}
+	}
+	for _, selector := range []*metav1.LabelSelector{peer.NamespaceSelector, peer.PodSelector} {
+		if _, err := metav1.LabelSelectorAsSelector(selector); err != nil {
+			return keyErrorf(key, "has a label selector that is not valid: %v", err)
+		}
+	}
+	return nil
+}
+
+// weakerThan says how p admits someone whom base keeps out, or returns "".
+func (p *Profile) weakerThan(base *Profile) string {
+	open := p.Auth.Mode == exposure.AuthNone
+	switch {
+	case open && base.Auth.Mode != exposure.AuthNone:
+		return "switches off the top level's sign-in"
+	case open && p.Auth.AllowCodeExecution && !base.Auth.AllowCodeExecution:
+		return "accepts code execution with no sign-in"
+	case !within(p.AllowFrom, base.AllowFrom):
+		return "admits addresses outside the top level's allowFrom"
+	}
+	for _, guard := range base.Guards() {
+		if !slices.Contains(p.Guards(), guard) {
+			return fmt.Sprintf("drops the protecting extension %q", guard)
+		}
+	}
+	return ""
+}
+
+// within reports whether outer admits all that inner does. An empty list admits everyone.
+func within(inner, outer []netip.Prefix) bool {
+	for _, prefix := range inner {
+		if len(outer) > 0 && !slices.ContainsFunc(outer, func(o netip.Prefix) bool { return o.Bits() <= prefix.Bits() && o.Overlaps(prefix) }) {
+			return false
+		}
+	}
+	return len(inner) > 0 || len(outer) == 0
+}

@@ -1,0 +1,81 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/forgive"
+)
+
+// Template gives a host or a URL for each cluster.
+type Template struct {
+	text       string
+	parsed     *template.Template
+	usesDomain bool
+}
+
+// templateFields is what a template sees.
+type templateFields struct {
+	Name, Namespace, Domain, Hash string
+}
+
+// String returns the template as it was written.
+func (t *Template) String() string { return t.text }
+
+// Render returns the text for one cluster.
+func (t *Template) Render(cluster exposure.Cluster, domain string) (string, error) {
+	var text strings.Builder
+	err := t.parsed.Execute(&text, templateFields{
+		// A dot in a name would otherwise reach into the host's next label.
+		Name:      exposure.Fit(cluster.Name),
+		Namespace: cluster.Namespace,
+		Domain:    domain,
+		Hash:      cluster.Hash(),
+	})
+	return text.String(), err
+}
+
+// parseTemplate also runs the template, since a wrong field shows only then.
+func parseTemplate(key, text string) (*Template, error) {
+	parsed, err := template.New(key).Parse(text)
+	if err != nil {
+		return nil, keyErrorf(key, "%s is not a whole template (%s); %s",
+			exposure.Quote(text), strings.TrimPrefix(err.Error(), "template: "+key+":1: "), templateFix)
+	}
+	t := &Template{text: text, parsed: parsed}
+	one, err := t.Render(samples()[0], "one.example")
+	if err != nil {
+		return nil, keyErrorf(key, "%v", explainExecution(err))
+	}
+	if strings.ContainsAny(one, "{}") {
+		return nil, keyErrorf(key, "%s has a stray brace; %s", exposure.Quote(text), templateFix)
+	}
+	other, _ := t.Render(samples()[0], "other.example")
+	t.usesDomain = one != other
+	return t, nil
+}
+
+const templateFix = "write each field like {{ .Name }}; " + quotingFix
+
+func explainExecution(err error) error {
+	found := regexp.MustCompile(`can't evaluate field (\w+)`).FindStringSubmatch(err.Error())
+	if found == nil {
+		return errors.New(strings.TrimPrefix(err.Error(), "template: "))
+	}
+	return fmt.Errorf("unknown field .%s; %s", found[1], forgive.Hint("."+found[1], []string{".Name", ".Namespace", ".Domain", ".Hash"}))
+}
+
+// samples are the clusters that templates are tried on. The second differs from
+// the first in its name alone, and the last has the longest names there are.
+func samples() []exposure.Cluster {
+	const longestName, longestNamespace = 53, 63
+	return []exposure.Cluster{
+		{Name: "demo", Namespace: "team"},
+		{Name: "other", Namespace: "team"},
+		{Name: strings.Repeat("n", longestName), Namespace: strings.Repeat("s", longestNamespace)},
+	}
+}

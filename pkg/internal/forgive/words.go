@@ -1,0 +1,80 @@
+// Package forgive reads input as people type, paste and save it. Each function
+// gives the result of the clean form, or says why the text is ambiguous.
+package forgive
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// maxSuggested bounds the quadratic work of comparing words.
+const maxSuggested = 320
+
+// Trim removes spaces, line ends and invisible characters from both ends.
+func Trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)
+	})
+}
+
+// Word returns text trimmed, in lower case, and without the quotes that some
+// shells leave in place.
+func Word(text string) string {
+	text = Trim(text)
+	for _, quote := range []string{`"`, `'`} {
+		if len(text) > 1 && strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
+			text = Trim(text[1 : len(text)-1])
+		}
+	}
+	return strings.ToLower(text)
+}
+
+// Bool reads the usual ways to say yes and no.
+func Bool(text string) (value, ok bool) {
+	switch Word(text) {
+	case "true", "t", "yes", "y", "on", "1", "enabled":
+		return true, true
+	case "false", "f", "no", "n", "off", "0", "disabled":
+		return false, true
+	}
+	return false, false
+}
+
+// Suggest returns the known word that typed is most likely a slip for, or "".
+func Suggest(typed string, known []string) string {
+	if len(typed) > maxSuggested {
+		return ""
+	}
+	typed = letters(typed)
+	best, least := "", 0
+	for _, word := range known {
+		plain := letters(word)
+		distance := levenshtein.ComputeDistance(typed, plain)
+		near := distance <= min(3, (len(plain)+2)/3) || contains(typed, plain) || contains(plain, typed)
+		if near && (best == "" || distance < least) {
+			best, least = word, distance
+		}
+	}
+	return best
+}
+
+// Hint ends a message about an unknown word: with the likely one, or else with all.
+func Hint(typed string, known []string) string {
+	if word := Suggest(typed, known); word != "" {
+		return fmt.Sprintf("did you mean %q?", word)
+	}
+	return "use one of " + strings.Join(known, ", ")
+}
+
+// letters makes class_name, class-name and className equal.
+func letters(word string) string {
+	return strings.NewReplacer("-", "", "_", "", " ", "").Replace(Word(word))
+}
+
+// contains catches a word with a part added or left out, such as hostname for host.
+func contains(whole, part string) bool {
+	return len(part) >= 4 && strings.Contains(whole, part)
+}

@@ -1,0 +1,122 @@
+package forgive
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+)
+
+const (
+	// expansion is how many times its size limit an input may grow to through anchors.
+	expansion = 4
+	// maxDepth also ends an anchor that contains itself.
+	maxDepth = 200
+)
+
+// converter turns YAML nodes into JSON values. sigs.k8s.io/yaml would either
+// accept a repeated key or refuse one that overrides a merged anchor's.
+type converter struct {
+	// budget is roughly the number of bytes that may still be produced.
+	budget           int
+	wordsAreBooleans bool
+}
+
+func (c *converter) value(node *yaml.Node, depth int) (any, error) {
+	if c.budget -= len(node.Value) + 2; c.budget < 0 || depth > maxDepth {
+		return nil, fmt.Errorf("line %d: the input nests too deeply or its anchors expand too far; write the values out", node.Line)
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		return c.value(node.Alias, depth+1)
+	case yaml.MappingNode:
+		return c.mapping(node, depth+1)
+	case yaml.SequenceNode:
+		items := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			var err error
+			if items[i], err = c.value(item, depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	default:
+		return c.scalar(node), nil
+	}
+}
+
+func (c *converter) mapping(node *yaml.Node, depth int) (map[string]any, error) {
+	entries := map[string]any{}
+	var merged []any
+	for pair := range slices.Chunk(node.Content, 2) {
+		key := pair[0]
+		if key.Kind == yaml.AliasNode {
+			key = key.Alias
+		}
+		if key.Kind != yaml.ScalarNode {
+			return nil, fmt.Errorf("line %d: a key is not text; put a value that begins with {{ in quotes", key.Line)
+		}
+		c.budget -= len(key.Value)
+		value, err := c.value(pair[1], depth)
+		if err != nil {
+			return nil, err
+		}
+		if key.Tag == "!!merge" {
+			sources, isList := value.([]any)
+			if !isList {
+				sources = []any{value}
+			}
+			merged = append(merged, sources...)
+			continue
+		}
+		if _, repeated := entries[key.Value]; repeated {
+			return nil, fmt.Errorf("line %d: duplicate key %s; keep one", key.Line, exposure.Quote(key.Value))
+		}
+		entries[key.Value] = value
+	}
+	for _, source := range merged {
+		defaults, ok := source.(map[string]any)
+		if !ok {
+			return nil, fmt.Errorf("line %d: << merges something that is not a map; point it at a map's anchor", node.Line)
+		}
+		for key, value := range defaults {
+			if _, set := entries[key]; !set {
+				entries[key] = value
+			}
+		}
+	}
+	return entries, nil
+}
+
+func (c *converter) scalar(node *yaml.Node) any {
+	switch node.ShortTag() {
+	case "!!null":
+		return nil
+	case "!!int", "!!float":
+		return number(node)
+	case "!!bool", "!!str":
+		// Given a bool to fill, the library also takes YAML 1.1's yes, no, on and off.
+		var value bool
+		mayBeBoolean := node.ShortTag() == "!!bool" || (c.wordsAreBooleans && node.Style == 0 && len(node.Value) <= len("off"))
+		if mayBeBoolean && node.Decode(&value) == nil {
+			return value
+		}
+	}
+	return node.Value
+}
+
+// number keeps the digits as they were typed wherever JSON can, so that 1.10 stays 1.10.
+func number(node *yaml.Node) any {
+	var value float64
+	if node.Decode(&value) != nil || math.IsInf(value, 0) || math.IsNaN(value) {
+		return node.Value
+	}
+	if json.Valid([]byte(node.Value)) {
+		return json.Number(node.Value)
+	}
+	return value
+}

@@ -1,0 +1,109 @@
+package intent
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/forgive"
+)
+
+// MaxValue is the limit in bytes on the value of an annotation that is read or copied.
+const MaxValue = 4096
+
+// annotations are those of one object.
+type annotations struct {
+	// owner is "the DaskCluster" or "the Namespace", for messages.
+	owner  string
+	values map[string]string
+}
+
+func (r *resolver) own() annotations {
+	return annotations{owner: "the DaskCluster", values: r.Cluster.Annotations}
+}
+
+func (a annotations) has(key string) bool {
+	_, set := a.values[key]
+	return set
+}
+
+// text returns the trimmed value of key, which is empty if it is not set.
+func (a annotations) text(key string) (string, error) {
+	if size := len(a.values[key]); size > MaxValue {
+		return "", exposure.Refuse(ReasonInvalidAnnotation,
+			"%s on %s has %d bytes, over the limit of %d; shorten it", key, a.owner, size, MaxValue)
+	}
+	return forgive.Trim(a.values[key]), nil
+}
+
+// flag returns the value of key, which is false if it is not set.
+func (a annotations) flag(key string) (bool, error) {
+	text, err := a.text(key)
+	if err != nil || !a.has(key) {
+		return false, err
+	}
+	value, ok := forgive.Bool(text)
+	if !ok {
+		return false, exposure.Refuse(ReasonInvalidAnnotation,
+			`%s on %s is %s, which is neither yes nor no; set it to "true" or "false"`, key, a.owner, exposure.Quote(text))
+	}
+	return value, nil
+}
+
+// checkKeys refuses a key under our prefix that we neither read nor write.
+func (a annotations) checkKeys() error {
+	for _, key := range slices.Sorted(maps.Keys(a.values)) {
+		if dask.Ours(key) && !isInput(key) && !isOutput(key) {
+			return exposure.Refuse(ReasonUnknownAnnotation,
+				"%s has the unknown annotation %s; %s", a.owner, exposure.Quote(key), keyHint(key))
+		}
+	}
+	return nil
+}
+
+func isInput(key string) bool  { return slices.Contains(dask.InputKeys(), key) }
+func isOutput(key string) bool { return slices.Contains(dask.OutputKeys(), key) }
+
+// keyHint compares without the prefix, which would make all keys look alike.
+func keyHint(key string) string {
+	var names []string
+	for _, known := range dask.InputKeys() {
+		names = append(names, strings.TrimPrefix(known, dask.Prefix))
+	}
+	if name := forgive.Suggest(key[len(dask.Prefix):], names); name != "" {
+		return fmt.Sprintf("did you mean %q?", dask.Prefix+name)
+	}
+	return fmt.Sprintf("remove it, or use one of %s after %s", strings.Join(names, ", "), dask.Prefix)
+}
+
+// copyAnnotations takes over the tenant's annotations that the admin allows.
+func (r *resolver) copyAnnotations() error {
+	copied := map[string]string{}
+	for _, key := range r.Profile.AllowedAnnotations {
+		if !r.own().has(key) {
+			continue
+		}
+		value, err := r.own().text(key)
+		if err != nil {
+			return err
+		}
+		if !utf8.ValidString(value) || strings.ContainsFunc(value, func(c rune) bool { return !unicode.IsGraphic(c) }) {
+			return exposure.Refuse(ReasonInvalidAnnotation,
+				"%s on the DaskCluster has a line break or a control character; write its value as one plain line", key)
+		}
+		if admins, taken := r.Profile.Annotations[key]; !taken {
+			copied[key] = value
+		} else if admins != value {
+			r.notice(fmt.Sprintf("the annotation %s is not copied, because the controller's config sets it", key))
+		}
+	}
+	if len(copied) > 0 {
+		r.Exposure.TenantAnnotations = copied
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+// Package intent works out what a DaskCluster asks for: its annotations, its
+// Service and its Namespace, within the admin's profile, become an Exposure.
+package intent
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+)
+
+// Input is one DaskCluster with its surroundings.
+type Input struct {
+	Cluster *dask.Cluster
+	// Service is nil while there is none. The usual ports are then assumed, so
+	// that the URL is known early.
+	Service   *dask.Service
+	Namespace dask.Namespace
+	// NamespaceExists reports whether there is a namespace of that name. Nil means none.
+	NamespaceExists func(name string) bool
+	// Holds reports whether this cluster already has host. Nil means that it has none.
+	Holds func(host string) bool
+}
+
+// Intent is a valid wish to be exposed.
+type Intent struct {
+	Profile  *config.Profile
+	Exposure exposure.Exposure
+	// Notices are sentences on what will not be as the user may expect.
+	Notices []string
+}
+
+// resolver fills in an Intent, one concern at a time.
+type resolver struct {
+	Input
+	Intent
+	config *config.Config
+}
+
+// Resolve returns what the cluster asks for, or nil if it has not opted in.
+// Every error is a refusal.
+func Resolve(cfg *config.Config, in Input) (*Intent, error) {
+	r := &resolver{Input: in, config: cfg}
+	if enabled, err := r.optedIn(); err != nil || !enabled {
+		return nil, err
+	}
+	if !cfg.Gates.DaskIngress {
+		return nil, exposure.Refuse(ReasonDisabled,
+			"the feature gate DaskIngress is off, so nothing is exposed; ask an admin to switch it on")
+	}
+	if err := r.chooseProfile(); err != nil {
+		return nil, err
+	}
+	r.Exposure = exposure.Exposure{
+		Cluster:     exposure.Cluster{Namespace: in.Cluster.Namespace, Name: in.Cluster.Name, NamespaceLabels: in.Namespace.Labels},
+		TLS:         r.Profile.TLS,
+		AllowFrom:   slices.Clone(r.Profile.AllowFrom),
+		Guards:      r.Profile.Guards(),
+		Annotations: maps.Clone(r.Profile.Annotations),
+		Ports:       r.Profile.URLPorts,
+	}
+	for _, step := range []func() error{
+		r.findService, r.findDashboardPort, r.findRemotePort, r.chooseHosts, r.choosePath, r.protect, r.copyAnnotations,
+	} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return &r.Intent, nil
+}
+
+func (r *resolver) notice(sentence string) {
+	r.Notices = append(r.Notices, exposure.Printable(sentence))
+}

@@ -1,0 +1,65 @@
+package intent
+
+import (
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+)
+
+// optedIn reads enabled from the cluster, or else from its Namespace. A stray
+// key is refused even without it: its author expects something of us.
+func (r *resolver) optedIn() (bool, error) {
+	own := r.own()
+	if err := own.checkKeys(); err != nil {
+		return false, err
+	}
+	enabled, err := own.flag(dask.KeyEnabled)
+	if err != nil || (own.has(dask.KeyEnabled) && !enabled) {
+		return false, err
+	}
+	if err := r.checkMisplaced(); err != nil {
+		return false, err
+	}
+	byDefault, err := r.namespaceDefault()
+	if !enabled {
+		return byDefault, err
+	}
+	// The cluster does not rely on the default, so a slip there must not take it down.
+	if err != nil {
+		r.notice(err.Error())
+	}
+	return true, nil
+}
+
+// checkMisplaced lets a key pass that also stands where it belongs.
+func (r *resolver) checkMisplaced() error {
+	for _, stray := range r.Cluster.Misplaced {
+		if isOutput(stray.Key) || r.own().has(stray.Key) {
+			continue
+		}
+		fix := "move it to the DaskCluster's metadata.annotations"
+		if !isInput(stray.Key) {
+			fix = "our keys belong in the DaskCluster's metadata.annotations, and this one is unknown too; " + keyHint(stray.Key)
+		}
+		return exposure.Refuse(ReasonMisplacedAnnotation, "%s has no effect in %s; %s", exposure.Quote(stray.Key), stray.Field, fix)
+	}
+	return nil
+}
+
+func (r *resolver) namespaceDefault() (bool, error) {
+	namespace := annotations{owner: "the Namespace", values: r.Namespace.Annotations}
+	if err := namespace.checkKeys(); err != nil {
+		return false, err
+	}
+	for _, key := range dask.InputKeys() {
+		if key != dask.KeyEnabled && namespace.has(key) {
+			return false, exposure.Refuse(ReasonMisplacedAnnotation,
+				"%s has no effect on the Namespace, where only %s is read; move it to the DaskCluster's metadata.annotations", key, dask.KeyEnabled)
+		}
+	}
+	// Other labels under our prefix may be the admin's, for a profile's selector.
+	if _, labelled := r.Namespace.Labels[dask.KeyEnabled]; labelled && !namespace.has(dask.KeyEnabled) {
+		return false, exposure.Refuse(ReasonMisplacedAnnotation,
+			"%s has no effect in the Namespace's metadata.labels; move it to its metadata.annotations", dask.KeyEnabled)
+	}
+	return namespace.flag(dask.KeyEnabled)
+}

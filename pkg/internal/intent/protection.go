@@ -1,0 +1,34 @@
+package intent
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+)
+
+func (r *resolver) protect() (err error) {
+	settings, e := r.Profile.Auth, &r.Exposure
+	e.Auth = exposure.Auth{Mode: settings.Mode, URLPerCluster: settings.URLPerCluster}
+	if e.Auth.URL, err = settings.URL.URL(e.Cluster, r.Profile.Domain); err != nil {
+		return templateFailed("auth.url", err)
+	}
+	if e.Auth.SignInURL, err = settings.SignInURL.URL(e.Cluster, r.Profile.Domain); err != nil {
+		return templateFailed("auth.signInURL", err)
+	}
+
+	if hazard := r.Cluster.Scheduler.Hazard; hazard != "" && !e.Auth.Enabled() && !settings.AllowCodeExecution {
+		return exposure.Refuse(ReasonCodeExecution,
+			"the scheduler %s, and with no sign-in any visitor could use that; switch it off, choose a profile with auth, or ask an admin about auth.allowCodeExecution", hazard)
+	}
+	if (e.Auth.Enabled() || len(e.AllowFrom) > 0) && r.Profile.NetworkPolicy == nil && r.serviceIsPublic() {
+		r.notice(fmt.Sprintf(
+			"the Service is a %s, which goes round the sign-in and allowFrom; make it a ClusterIP, or ask an admin to set networkPolicy.enabled", r.Service.Type))
+	}
+	return nil
+}
+
+func (r *resolver) serviceIsPublic() bool {
+	return r.Service != nil && (r.Service.Type == corev1.ServiceTypeNodePort || r.Service.Type == corev1.ServiceTypeLoadBalancer)
+}
