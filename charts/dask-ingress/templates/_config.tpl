@@ -1,0 +1,29 @@
+{{/* The controller's config file: the settings, and what it must know of the objects that the chart makes. */}}
+{{- define "dask-ingress.config" -}}
+{{- $config := include "dask-ingress.settings" . | fromYaml -}}
+{{- $profiles := include "dask-ingress.profiles" . | fromYamlArray -}}
+{{- $top := first $profiles -}}
+
+{{- if include "dask-ingress.wantsCA" . -}}
+  {{- $_ := set $config "selfSignedIssuer" (include "dask-ingress.caName" .) -}}
+{{- end -}}
+
+{{- /* The controller must not search a namespace in which it has no Role. */ -}}
+{{- if and $config.watchNamespaces (not ($config.istio).searchNamespaces) -}}
+  {{- range $profiles -}}
+    {{- if include "dask-ingress.mayUseIstio" (list $ .) -}}
+      {{- $namespaces := include "dask-ingress.meshNamespaces" $ | fromYamlArray -}}
+      {{- $_ := set $config "istio" (set ($config.istio | default dict) "searchNamespaces" $namespaces) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+
+{{- /* The issuer's work is the wildcard certificate. Left in, it would give each cluster a notice that it is unused. */ -}}
+{{- if and .Values.sharedGateway.create (eq $top.platform "istio") (include "dask-ingress.issues" $top) -}}
+  {{- range $config.profiles -}}
+    {{- if and . (not (hasKey . "tls")) (or .platform (.istio).gateway) }}{{ $_ := set . "tls" $config.tls }}{{ end -}}
+  {{- end -}}
+  {{- $_ := set $config "tls" (dict "secretName" (include "dask-ingress.wildcardName" .)) -}}
+{{- end -}}
+{{- toYaml $config -}}
+{{- end -}}

@@ -1,0 +1,51 @@
+{{/* The name of the release's objects, with room for a suffix. */}}
+{{- define "dask-ingress.fullname" -}}
+{{- $name := .Release.Name -}}
+{{- if not (contains "dask-ingress" $name) }}{{ $name = printf "%s-dask-ingress" $name }}{{ end -}}
+{{- $name = .Values.fullnameOverride | default $name | replace "." "-" -}}
+{{- if gt (len $name) 50 -}}
+  {{- $name = printf "%s-%s" (trunc 41 $name | trimSuffix "-") (sha256sum $name | trunc 8) -}}
+{{- end -}}
+{{- $name -}}
+{{- end -}}
+
+{{/* For objects outside the release's namespace, where releases of the same name would meet. */}}
+{{- define "dask-ingress.globalName" -}}
+{{- include "dask-ingress.fullname" . }}-{{ sha256sum .Release.Namespace | trunc 6 -}}
+{{- end -}}
+
+{{- define "dask-ingress.serviceAccountName" -}}
+{{- if and (not .Values.serviceAccount.create) (not .Values.serviceAccount.name) -}}
+  {{- fail "serviceAccount.create is false; set serviceAccount.name to the account that the controller should use" -}}
+{{- end -}}
+{{- .Values.serviceAccount.name | default (include "dask-ingress.fullname" .) -}}
+{{- end -}}
+
+{{- define "dask-ingress.image" -}}
+{{- with .Values.image -}}
+  {{- if .digest }}{{ .repository }}@{{ .digest }}{{ else }}{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ end -}}
+{{- end -}}
+{{- end -}}
+
+{{/* "dask-ingress doctor" finds the release by its name and instance. */}}
+{{- define "dask-ingress.labels" -}}
+app.kubernetes.io/name: dask-ingress
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end -}}
+
+{{/* The component keeps the uninstall hook's pod out of the Deployment, the Service and the budget. */}}
+{{- define "dask-ingress.selector" -}}
+app.kubernetes.io/name: dask-ingress
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/component: controller
+{{- end -}}
+
+{{- define "dask-ingress.caName" -}}
+{{- include "dask-ingress.word" .Values.selfSignedIssuer | default (printf "%s-ca" (include "dask-ingress.globalName" .)) -}}
+{{- end -}}
+
+{{- define "dask-ingress.wildcardName" -}}
+{{- include "dask-ingress.globalName" . }}-wildcard
+{{- end -}}

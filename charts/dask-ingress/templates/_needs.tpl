@@ -1,0 +1,168 @@
+{{/*
+What the controller needs, as a list that rbac.yaml turns into roles. An entry is one of:
+
+  write: RESOURCE              a kind that it makes, repairs and removes
+  read: RESOURCE               list and watch
+  use: RESOURCE, verbs: [...]  other rights that exposing a cluster takes
+  core: RESOURCE, verbs: [...] rights that even withdrawing takes
+
+RESOURCE is PLURAL.GROUP, and after a space the name of one object. With watchNamespaces,
+an entry holds in those unless "in" lists other namespaces, or "*" for the whole cluster.
+*/}}
+{{- define "dask-ingress.needs" }}
+- {core: daskclusters.kubernetes.dask.org, verbs: [get, list, watch, patch]}
+- {core: services, verbs: [get, list, watch]}
+- {core: endpointslices.discovery.k8s.io, verbs: [list, watch]}
+- {core: events.events.k8s.io, verbs: [create, patch]}
+- {core: namespaces, verbs: [list, watch], in: ["*"]}
+- {core: exposuretrackers.ingress.dask.org, verbs: [get, list, watch, create, delete], in: ["*"]}
+{{- range include "dask-ingress.profiles" . | fromYamlArray }}
+{{- include "dask-ingress.profileNeeds" (list $ .) }}
+{{- end }}
+{{- end }}
+
+{{/* What today's settings would need on each of rbac.formerPlatforms. */}}
+{{- define "dask-ingress.formerNeeds" }}
+{{- range $profile := include "dask-ingress.profiles" . | fromYamlArray }}
+{{- range $.Values.rbac.formerPlatforms }}
+{{- $platform := include "dask-ingress.platformName" . }}
+{{- if not (has $platform (list "auto" "ingress" "openshift" "istio" "gateway-api")) }}
+  {{- fail (printf "rbac.formerPlatforms has %q; list auto, ingress, openshift, istio or gateway-api" .) }}
+{{- end }}
+{{- include "dask-ingress.profileNeeds" (list $ (set $profile "platform" $platform)) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes (list ROOT PROFILE). */}}
+{{- define "dask-ingress.profileNeeds" }}
+{{- $root := first . }}{{ $profile := last . }}
+{{- $auth := include "dask-ingress.word" ($profile.auth).mode }}
+{{- $asks := dict "root" $root "profile" $profile
+  "issuer" (include "dask-ingress.issues" $profile)
+  "forward" (eq $auth "forward")
+  "oauth" (eq $auth "openshift")
+  "path" (eq (include "dask-ingress.word" $profile.routing) "path")
+  "scheduler" (include "dask-ingress.gate" (list $root "SchedulerEndpoint" false))
+  "routesServed" ($root.Capabilities.APIVersions.Has "route.openshift.io/v1") }}
+
+{{- /* Under auto an API may arrive at any time, and a cluster stays on the platform that serves it. */}}
+{{- $auto := eq $profile.platform "auto" }}
+{{- if or $auto (eq $profile.platform "ingress") }}{{ include "dask-ingress.ingressNeeds" $asks }}{{ end }}
+{{- if or $auto (eq $profile.platform "openshift") }}{{ include "dask-ingress.openshiftNeeds" $asks }}{{ end }}
+{{- if include "dask-ingress.mayUseIstio" . }}{{ include "dask-ingress.istioNeeds" $asks }}{{ end }}
+{{- if or (and $auto ($profile.gatewayAPI).parentRefs) (eq $profile.platform "gateway-api") }}
+{{- include "dask-ingress.gatewayAPINeeds" $asks }}
+{{- end }}
+
+{{- if include "dask-ingress.isTrue" ($profile.networkPolicy).enabled }}
+- write: networkpolicies.networking.k8s.io
+{{- end }}
+{{- if and $asks.scheduler (ne $profile.platform "none") }}
+- write: certificates.cert-manager.io
+- write: issuers.cert-manager.io
+- {use: secrets, verbs: [create]}
+{{- end }}
+{{- range $extension := $profile.extensions }}
+{{- range .kinds }}
+{{- $resource := list (trim .resource) (dir (trim .apiVersion)) | join "." | trimSuffix ".." }}
+- {write: {{ quote $resource }}, extension: true}
+{{- with include "dask-ingress.list" $extension.namespaces | fromYamlArray }}
+- {write: {{ quote $resource }}, extension: true, in: {{ toJson . }}}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "dask-ingress.ingressNeeds" }}
+- write: ingresses.networking.k8s.io
+- {read: ingressclasses.networking.k8s.io, in: ["*"]}
+{{- if .issuer }}
+- write: certificates.cert-manager.io
+{{- end }}
+{{- if or .path .forward .profile.allowFrom }}
+- write: middlewares.traefik.io
+{{- end }}
+{{- if .scheduler }}
+- write: ingressroutetcps.traefik.io
+{{- if .profile.allowFrom }}
+- write: middlewaretcps.traefik.io
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "dask-ingress.openshiftNeeds" }}
+- write: routes.route.openshift.io
+- {use: routes/custom-host.route.openshift.io, verbs: [create]}
+{{- $secret := include "dask-ingress.word" (.profile.tls).secretName }}
+{{- if and (or .issuer $secret) (or .routesServed (eq .profile.platform "openshift")) }}
+{{- /* The controller lets the router read the certificate, and can grant only what it holds itself. */}}
+- write: roles.rbac.authorization.k8s.io
+- write: rolebindings.rbac.authorization.k8s.io
+- {use: {{ print "secrets " $secret | trim | quote }}, verbs: [get, list, watch]}
+{{- if .issuer }}
+- write: certificates.cert-manager.io
+{{- end }}
+{{- end }}
+{{- if .oauth }}
+- write: deployments.apps
+- write: serviceaccounts
+- write: services
+{{- end }}
+{{- end }}
+
+{{- define "dask-ingress.istioNeeds" }}
+{{- $istio := .profile.istio | default dict }}
+{{- $searched := include "dask-ingress.list" $istio.searchNamespaces | fromYamlArray }}
+{{- if and .profile.watchNamespaces (not $searched) }}{{ $searched = include "dask-ingress.meshNamespaces" .root | fromYamlArray }}{{ end }}
+{{- $pods := include "dask-ingress.list" $istio.gatewayNamespace | fromYamlArray | default $searched }}
+{{- $behindRouter := include "dask-ingress.isTrue" (include "dask-ingress.word" $istio.openshiftRoute | default .routesServed) }}
+{{- $guarded := or .forward (and .profile.allowFrom (not $behindRouter)) }}
+- write: virtualservices.networking.istio.io
+{{- if or (not $istio.gateway) .scheduler }}
+- write: gateways.networking.istio.io
+{{- end }}
+{{- with $istio.gateway }}
+{{- $shared := splitList "/" (trim .) }}
+- {read: {{ print "gateways.networking.istio.io " (last $shared) | quote }}, in: [{{ first $shared | quote }}]}
+{{- end }}
+{{- if or (not $istio.gateway) $guarded $behindRouter }}
+- {read: services, in: {{ toJson $pods }}}
+{{- end }}
+{{- if and .issuer (not $istio.gateway) }}
+- {write: certificates.cert-manager.io, in: {{ toJson $pods }}}
+{{- end }}
+{{- if $guarded }}
+- {write: authorizationpolicies.security.istio.io, in: {{ toJson $pods }}}
+{{- end }}
+{{- if include "dask-ingress.isTrue" $istio.destinationRule }}
+- write: destinationrules.networking.istio.io
+{{- end }}
+{{- if $behindRouter }}
+- {write: routes.route.openshift.io, in: {{ toJson $pods }}}
+- {use: routes/custom-host.route.openshift.io, verbs: [create], in: {{ toJson $pods }}}
+{{- end }}
+{{- if or $behindRouter .routesServed (.root.Capabilities.APIVersions.Has "maistra.io/v2") }}
+- {read: servicemeshcontrolplanes.maistra.io, in: {{ concat $pods $searched | toJson }}}
+{{- end }}
+{{- end }}
+
+{{- define "dask-ingress.gatewayAPINeeds" }}
+- write: httproutes.gateway.networking.k8s.io
+{{- $parents := (.profile.gatewayAPI).parentRefs | default list }}
+{{- if .scheduler }}
+- write: tlsroutes.gateway.networking.k8s.io
+{{- $parents = concat $parents ((.profile.gatewayAPI).schedulerParentRefs | default list) }}
+{{- end }}
+{{- range $parents }}
+- {read: {{ print "gateways.gateway.networking.k8s.io " (trim .name) | quote }}, in: [{{ trim .namespace | quote }}]}
+{{- end }}
+{{- if or .forward .profile.allowFrom }}
+- {read: gatewayclasses.gateway.networking.k8s.io, in: ["*"]}
+- write: middlewares.traefik.io
+{{- end }}
+{{- if .forward }}
+{{- /* Only the CRD tells whether the ExternalAuth filter is served. */}}
+- {read: customresourcedefinitions.apiextensions.k8s.io httproutes.gateway.networking.k8s.io, in: ["*"]}
+{{- end }}
+{{- end }}

@@ -1,0 +1,56 @@
+{{- if .Values.sharedGateway.create }}
+{{- $top := include "dask-ingress.profiles" . | fromYamlArray | first }}
+{{- $domain := include "dask-ingress.domain" $top.domain | required "sharedGateway.create needs a domain to serve; set domain" }}
+{{- $host := ternary $domain (print "*." $domain) (eq (include "dask-ingress.word" $top.routing) "path") }}
+{{- $namespace := .Values.sharedGateway.namespace }}
+{{- $secret := include "dask-ingress.word" ($top.tls).secretName }}
+{{- if include "dask-ingress.issues" $top }}
+{{- $secret = include "dask-ingress.wildcardName" . }}
+{{- $issuer := $top.tls.issuer | default dict }}
+{{- $kind := $issuer.kind | default "ClusterIssuer" | trim }}
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: {{ $secret }}
+  {{- /* Istio looks for the Secret beside the gateway's pods. */}}
+  namespace: {{ quote $namespace }}
+  labels: {{- include "dask-ingress.labels" . | nindent 4 }}
+spec:
+  dnsNames: [{{ quote $host }}]
+  secretName: {{ $secret }}
+  secretTemplate:
+    labels:
+      ingress.dask.org/certificate: wildcard
+  issuerRef:
+    group: {{ include "dask-ingress.word" $issuer.group | default "cert-manager.io" | quote }}
+    kind: {{ dig (lower $kind) $kind (dict "issuer" "Issuer" "clusterissuer" "ClusterIssuer") | quote }}
+    name: {{ include "dask-ingress.word" $issuer.name | default (include "dask-ingress.caName" .) | quote }}
+---
+{{- end }}
+{{- $served := .Capabilities.APIVersions }}
+{{- $old := and ($served.Has "networking.istio.io/v1beta1") (not ($served.Has "networking.istio.io/v1")) }}
+apiVersion: networking.istio.io/{{ ternary "v1beta1" "v1" $old }}
+kind: Gateway
+metadata:
+  name: {{ include "dask-ingress.globalName" . }}
+  namespace: {{ quote $namespace }}
+  labels: {{- include "dask-ingress.labels" . | nindent 4 }}
+  annotations:
+    {{- /* OpenShift Service Mesh 2 would make a Route beside the controller's. */}}
+    maistra.io/manageRoute: "false"
+spec:
+  selector: {{- .Values.sharedGateway.selector | default (dict "istio" "ingressgateway") | toYaml | nindent 4 }}
+  servers:
+    {{- if $secret }}
+    - hosts: [{{ quote $host }}]
+      port: {name: https, protocol: HTTPS, number: 443}
+      tls: {mode: SIMPLE, credentialName: {{ quote $secret }}}
+    {{- end }}
+    {{- if or (not $secret) (include "dask-ingress.isTrue" ($top.istio).httpsRedirect) }}
+    - hosts: [{{ quote $host }}]
+      port: {name: http, protocol: HTTP, number: 80}
+      {{- if $secret }}
+      tls: {httpsRedirect: true}
+      {{- end }}
+    {{- end }}
+{{- end }}

@@ -1,0 +1,146 @@
+# The controller's config file. These keys go into it as they are, and empty
+# ones are left out. docs/configuration.md describes each.
+
+# auto, ingress, openshift, istio, gateway-api or none. Naming one also narrows the controller's rights.
+platform: auto
+# Dashboards are served at <name>-<namespace>.<domain>. Only OpenShift works without one.
+domain: ""
+hostTemplate: ""
+schedulerHostTemplate: ""
+allowedHosts: []
+# host (the default), or path for <domain>/<namespace>/<name>/.
+routing: ""
+urlPorts: {}
+# One of issuer: {kind, name}, secretName, selfSigned: true or external: true. See docs/tls.md.
+tls: {}
+# The name of the ClusterIssuer that the chart makes for tls.selfSigned. By default it is unique to the release.
+selfSignedIssuer: ""
+# mode is none (the default), forward or openshift. See docs/security.md.
+auth: {}
+allowFrom: []
+networkPolicy: {}
+annotations: {}
+allowedAnnotations: []
+ingress: {}
+openshift: {}
+istio: {}
+gatewayAPI: {}
+extensions: []
+profiles: {}
+# Limits the release to these namespaces, with Roles in place of cluster-wide rights. They must exist.
+watchNamespaces: []
+
+# Everything below is for the chart alone.
+
+# More top-level keys for the config file, such as the section of a custom build's platform.
+extraConfig: {}
+
+# DaskIngress and PlatformDetection are on by default, and SchedulerEndpoint is off.
+featureGates: {}
+
+image:
+  # No image is published. "make image" builds this one; docs/install.md says how to push your own.
+  repository: dask-ingress
+  # By default the chart's appVersion.
+  tag: ""
+  # sha256:..., which wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One replica leads, and the others stand by.
+replicas: 1
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    # Also sets GOMEMLIMIT.
+    memory: 256Mi
+
+extraArgs: []
+extraEnv: []
+
+# Charts for extensions, each mounted at /etc/dask-ingress-charts/NAME/:
+#   NAME: {configMap: CM}                       every key of a ConfigMap of yours, such as a .tgz
+#   NAME: {configMap: CM, items: [{key, path}]} its keys, laid out as a chart's folder
+#   NAME: {files: {PATH: text}}                 a chart's folder, inline
+#   NAME: {archive: BASE64}                     a packaged chart, as chart.tgz
+extensionCharts: {}
+
+certManager:
+  # Where cert-manager keeps the Secrets of ClusterIssuers. The CA of tls.selfSigned goes there.
+  clusterResourceNamespace: cert-manager
+
+# One Istio Gateway for all dashboards, with one wildcard certificate as tls says. Sets istio.gateway.
+sharedGateway:
+  create: false
+  # The namespace and labels of the ingress gateway's pods.
+  namespace: istio-system
+  # By default {istio: ingressgateway}.
+  selector: {}
+
+serviceAccount:
+  create: true
+  # By default the release's full name.
+  name: ""
+  annotations: {}
+
+rbac:
+  create: true
+  # For a custom build. extraRules apply in the watched namespaces, and extraClusterRules always cluster-wide.
+  extraRules: []
+  extraClusterRules: []
+  # Keeps the right to find and delete the kinds that earlier revisions could make.
+  # Set it to false once the controller has removed those objects.
+  keepFormerRights: true
+  # The same for "helm template" and Argo CD, which cannot see earlier revisions: a list of platforms.
+  formerPlatforms: []
+
+metrics:
+  enabled: true
+  port: 8080
+  serviceMonitor:
+    enabled: false
+    labels: {}
+    interval: ""
+
+podDisruptionBudget:
+  enabled: false
+  maxUnavailable: 1
+
+# The Job that withdraws every route before "helm uninstall" removes the controller.
+uninstallHook:
+  enabled: true
+  activeDeadlineSeconds: 280
+
+probes:
+  port: 8081
+  liveness:
+    periodSeconds: 20
+    timeoutSeconds: 5
+  readiness:
+    periodSeconds: 5
+    timeoutSeconds: 5
+
+# No user or group is fixed: the image has a numeric one, and OpenShift assigns its own.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+
+fullnameOverride: ""
