@@ -30,6 +30,8 @@ func (g *globals) addFlags(root *cobra.Command) {
 	flags.StringVar(&g.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default $KUBECONFIG, ~/.kube/config or the pod's account)")
 	flags.StringVar(&g.kubeContext, "context", "", "the `name` of the kubeconfig context")
 	flags.StringVarP(&g.namespaceFlag, "namespace", "n", "", "the `namespace` (default that of the context)")
+	completeFlag(root, "context", completeFrom(g.contextNames))
+	completeFlag(root, "namespace", completeFrom(g.namespaceNames))
 }
 
 func (g *globals) clientConfig() clientcmd.ClientConfig {

@@ -92,14 +92,13 @@ $ doctor etl`),
 	}
 	root.SetVersionTemplate("{{ .Version }}\n")
 	g.addFlags(root)
-	addGroup(root, "Commands for users:", userCommands(g))
+	addGroup(root, "Commands for users:", []*cobra.Command{
+		exposeCommand(g), unexposeCommand(g), openCommand(g), listCommand(g), prepareCommand(g), credentialsCommand(g),
+	})
+	addGroup(root, "Commands for checking:", []*cobra.Command{doctorCommand(g), renderCommand(g)})
 	addGroup(root, "Commands for the controller's pod:", controllerCommands(g))
 	root.AddCommand(versionCommand())
 	return root
-}
-
-func userCommands(_ *globals) []*cobra.Command {
-	return nil
 }
 
 func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {

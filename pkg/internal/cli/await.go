@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+)
+
+const (
+	requestTimeout = 30 * time.Second
+	pageSize       = 500
+	// Polling needs no right beyond get, and rides out a restart of the API server.
+	pollInterval = 250 * time.Millisecond
+	// silence is how long a running controller may take to say anything.
+	silence = 5 * time.Second
+)
+
+// patience holds the flags of a command that waits for the controller.
+type patience struct {
+	timeout time.Duration
+	noWait  bool
+}
+
+func (p *patience) addFlags(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&p.timeout, "timeout", 2*time.Minute, "how long to wait; 0 waits without end")
+	cmd.Flags().BoolVar(&p.noWait, "no-wait", false, "change the cluster and return at once")
+	cmd.MarkFlagsMutuallyExclusive("timeout", "no-wait")
+}
+
+var errTimeout = errors.New("timed out")
+
+// await shows done each state of the cluster until it returns true. It returns
+// the last one, also with errTimeout.
+func (p patience) await(ctx context.Context, c *clusters, cluster *clusterMeta, done func(report) bool) (report, error) {
+	last := reportOf(cluster)
+	if done(last) {
+		return last, nil
+	}
+	if p.timeout != 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, p.timeout, errTimeout)
+		defer cancel()
+	}
+	var outage error
+	err := wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (bool, error) {
+		current, err := c.all.Namespace(c.namespace).Get(ctx, cluster.Name, metav1.GetOptions{})
+		switch {
+		case apierrors.IsNotFound(err), err == nil && (current.UID != cluster.UID || current.DeletionTimestamp != nil):
+			return false, fmt.Errorf("the DaskCluster %q was deleted meanwhile", cluster.Name)
+		case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
+			return false, explain(err)
+		case err == nil:
+			last, outage = reportOf(current), nil
+			return done(last), nil
+		case ctx.Err() == nil:
+			outage = err
+		}
+		return false, nil
+	})
+	switch {
+	case err == nil || ctx.Err() == nil:
+		return last, err
+	case outage != nil:
+		return last, fmt.Errorf("the API server stopped answering: %w", outage)
+	}
+	return last, context.Cause(ctx)
+}
+
+func (p patience) noAnswer(g *globals, r report) error {
+	return withCode(exitNotReady, fmt.Errorf(
+		"no controller answered within %s, though the annotation is set; ask an admin whether dask-ingress runs and watches the namespace %q, or run '%s doctor'",
+		p.timeout, r.Namespace, g.program))
+}
+
+// say writes one line for the user to stderr, which leaves stdout to scripts.
+func say(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), exposure.Printable(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/doctor"
+)
+
+type doctorOptions struct {
+	settings
+	release string
+	output  format
+}
+
+func doctorCommand(g *globals) *cobra.Command {
+	var o doctorOptions
+	cmd := &cobra.Command{
+		Use:   "doctor [NAME]",
+		Short: "Check the install, or follow one cluster",
+		Long: `Check the install: the Dask operator, the controller and its rights, and for each
+profile the platform, the issuer, DNS and sign-in. With NAME, follow that cluster
+from its annotation to its endpoint.
+
+It changes nothing. A check that you have no right to make is skipped. The exit
+code is 1 if a check failed.`,
+		Example: g.examples(`
+# Check the installed release
+$ doctor
+
+# Check a config before installing it
+$ doctor --config config.yaml
+
+# Find out why one dashboard does not work
+$ doctor etl -n team-a`),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && (o.settings != settings{} || o.release != "") {
+				return errors.New("--config, --platform, --feature-gates and --release are for checking the install; leave them out, or leave out NAME")
+			}
+			return cobra.MaximumNArgs(1)(cmd, args)
+		},
+		ValidArgsFunction: g.completeCluster,
+		RunE:              func(cmd *cobra.Command, args []string) error { return o.run(cmd, g, args) },
+	}
+	o.addFlags(cmd, g, "that of the installed release")
+	cmd.Flags().StringVar(&o.release, "release", "", "the Helm release's `[namespace/]name`, where there are several")
+	o.output.addFlag(cmd, formatJSON, formatYAML)
+	return cmd
+}
+
+func (o doctorOptions) run(cmd *cobra.Command, g *globals, args []string) error {
+	findings, err := o.examine(cmd, g, args)
+	if err != nil {
+		return err
+	}
+	if o.output.structured() {
+		err = o.output.write(cmd, itemList[doctor.Finding]{Items: findings})
+	} else {
+		err = printFindings(cmd.OutOrStdout(), findings)
+	}
+	total := len(findings)
+	if failed := slices.DeleteFunc(findings, func(f doctor.Finding) bool { return f.Level != doctor.Failed }); len(failed) > 0 {
+		return errors.Join(err, fmt.Errorf("%d of %d checks failed", len(failed), total))
+	}
+	return err
+}
+
+func (o doctorOptions) examine(cmd *cobra.Command, g *globals, args []string) ([]doctor.Finding, error) {
+	options := func(c *clusters) doctor.Options {
+		return doctor.Options{REST: c.config, Platforms: g.platforms, Resolver: net.DefaultResolver, Namespace: c.namespace, Program: g.program}
+	}
+	if len(args) == 1 {
+		c, cluster, err := g.cluster(cmd.Context(), args[0])
+		if err != nil {
+			return nil, err
+		}
+		return doctor.Cluster(cmd.Context(), options(c), cluster.Name)
+	}
+	if _, err := o.parseFlags(g); err != nil {
+		return nil, err
+	}
+	c, err := g.clusters()
+	if err != nil {
+		return nil, err
+	}
+	return doctor.Install(cmd.Context(), doctor.InstallOptions{
+		Options:     options(c),
+		Release:     o.release,
+		ConfigFile:  o.configFile,
+		Gates:       o.gates,
+		Platform:    o.platform,
+		PlatformEnv: os.Getenv(config.PlatformEnv),
+	})
+}
+
+func printFindings(w io.Writer, findings []doctor.Finding) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, f := range findings {
+		if f.Profile != "" {
+			f.Check += " (" + f.Profile + ")"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", f.Level, f.Check, f.Message)
+		if f.Fix != "" {
+			fmt.Fprintf(table, "\t\tfix: %s\n", f.Fix)
+		}
+	}
+	return table.Flush()
+}

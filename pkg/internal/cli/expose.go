@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/forgive"
+)
+
+type exposeOptions struct {
+	patience
+	host, profile, dashboardPort string
+	scheduler                    bool
+	output                       format
+}
+
+func exposeCommand(g *globals) *cobra.Command {
+	var o exposeOptions
+	cmd := &cobra.Command{
+		Use:   "expose NAME",
+		Short: "Expose a cluster's dashboard and print its URL",
+		Long: `Opt a DaskCluster in, wait until its dashboard works, and print the URL.
+
+Each flag sets the annotation of the same name. One that is left out keeps its
+value, and an empty one is removed.`,
+		Example: g.examples(`
+# Expose a dashboard
+$ expose etl
+
+# Choose its host and one of the admin's profiles
+$ expose etl --host reports-team-a.dask.example.com --profile internal
+
+# Go back to the generated host
+$ expose etl --host=`),
+		Args:              oneCluster,
+		ValidArgsFunction: g.completeCluster,
+		RunE:              func(cmd *cobra.Command, args []string) error { return o.run(cmd, g, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.host, "host", "", "a `host` other than the generated one")
+	flags.StringVar(&o.profile, "profile", "", "the `name` of one of the admin's profiles")
+	flags.StringVar(&o.dashboardPort, "dashboard-port", "", "the Service's dashboard `port`, by name or number")
+	flags.BoolVar(&o.scheduler, "scheduler", false, "also expose the client port, over mutual TLS; --scheduler=false stops that")
+	o.output.addFlag(cmd, formatJSON, formatYAML)
+	o.addFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("output", "no-wait")
+	return cmd
+}
+
+// annotations returns what the flags ask for. An empty value stands for none.
+func (o exposeOptions) annotations(cmd *cobra.Command) (map[string]string, error) {
+	wanted := map[string]string{
+		dask.KeyHost:          strings.TrimSpace(o.host),
+		dask.KeyProfile:       strings.TrimSpace(o.profile),
+		dask.KeyDashboardPort: strings.TrimSpace(o.dashboardPort),
+		dask.KeyScheduler:     "",
+	}
+	if o.scheduler {
+		wanted[dask.KeyScheduler] = "true"
+	}
+	// Left to the controller, a slip here would withdraw a working route.
+	if wanted[dask.KeyHost] != "" {
+		host, err := forgive.Host(o.host)
+		if err != nil {
+			return nil, usageError("--host: %w", err)
+		}
+		wanted[dask.KeyHost] = host
+	}
+	maps.DeleteFunc(wanted, func(key, _ string) bool { return !cmd.Flags().Changed(strings.TrimPrefix(key, dask.Prefix)) })
+	wanted[dask.KeyEnabled] = "true"
+	return wanted, nil
+}
+
+func (o exposeOptions) run(cmd *cobra.Command, g *globals, name string) error {
+	changes, err := o.annotations(cmd)
+	if err != nil {
+		return err
+	}
+	c, cluster, err := g.cluster(cmd.Context(), name)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(changes, func(key, value string) bool {
+		present, set := cluster.Annotations[key]
+		return present == value && set == (value != "")
+	})
+	if len(changes) > 0 {
+		// Annotations have no generation to compare. With the old answer taken
+		// away in the same write, the next one is the answer to this request.
+		changes[dask.KeyStatus], changes[dask.KeyReason], changes[dask.KeyMessage] = "", "", ""
+		if cluster, err = c.annotate(cmd.Context(), cluster, changes); err != nil {
+			return err
+		}
+	}
+	if o.noWait {
+		say(cmd, "%s has opted in.", cluster.Name)
+		return nil
+	}
+
+	answer, err := o.await(cmd.Context(), c, cluster, showProgress(cmd))
+	switch timedOut := errors.Is(err, errTimeout); {
+	case timedOut && answer.Status != exposure.Pending:
+		return o.noAnswer(g, answer)
+	case err != nil && !timedOut:
+		return err
+	}
+	return o.print(cmd, g, answer)
+}
+
+// showProgress says once what each wait is for, and reports whether it is over.
+func showProgress(cmd *cobra.Command) func(report) bool {
+	start, shown := time.Now(), ""
+	return func(r report) bool {
+		line := shown
+		switch {
+		case r.Status == exposure.Ready, r.Status == exposure.Refused:
+			return true
+		case r.Status == exposure.Pending:
+			line = fmt.Sprintf("Waiting (%s): %s", r.Reason, r.Message)
+		case time.Since(start) > silence:
+			line = "Waiting: no controller has answered yet"
+		}
+		if line != shown {
+			say(cmd, "%s", line)
+			shown = line
+		}
+		return false
+	}
+}
+
+func (o exposeOptions) print(cmd *cobra.Command, g *globals, answer report) error {
+	problem := answer.problem(g)
+	if o.output != "" {
+		return errors.Join(problem, o.output.write(cmd, answer))
+	}
+	if problem != nil {
+		return problem
+	}
+	if answer.Notice != "" {
+		say(cmd, "Note: %s", answer.Notice)
+	}
+	if answer.SchedulerURL != "" {
+		say(cmd, "Clients connect to %s with the files from '%s'.", answer.SchedulerURL, g.suggest("credentials", answer))
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), answer.DashboardURL)
+	return err
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+type listOptions struct {
+	allNamespaces, noHeaders bool
+	selector                 string
+	output                   format
+}
+
+func listCommand(g *globals) *cobra.Command {
+	var o listOptions
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List clusters with their status and URL",
+		Example: g.examples(`
+# With the reasons spelt out
+$ list -o wide
+
+# Every URL, for a script
+$ list -A -o json | jq -r '.items[].dashboardURL // empty'`),
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return o.run(cmd, g) },
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "list the clusters of every namespace")
+	flags.StringVarP(&o.selector, "selector", "l", "", "list only clusters with these `labels`, such as team=a")
+	flags.BoolVar(&o.noHeaders, "no-headers", false, "leave out the table's first line")
+	o.output.addFlag(cmd, formatJSON, formatYAML, formatWide)
+	return cmd
+}
+
+func (o listOptions) run(cmd *cobra.Command, g *globals) error {
+	c, err := g.clusters()
+	if err != nil {
+		return err
+	}
+	namespace, place := c.namespace, fmt.Sprintf("the namespace %q", c.namespace)
+	if o.allNamespaces {
+		namespace, place = metav1.NamespaceAll, "any namespace"
+	}
+	found, err := c.list(cmd.Context(), namespace, o.selector)
+	if err != nil {
+		return err
+	}
+	reports := make([]report, len(found))
+	for i := range found {
+		reports[i] = reportOf(&found[i])
+	}
+	if o.output.structured() {
+		return o.output.write(cmd, itemList[report]{Items: reports})
+	}
+	if len(reports) == 0 {
+		say(cmd, "No DaskClusters found in %s.", place)
+		return nil
+	}
+	return o.table(cmd.OutOrStdout(), reports)
+}
+
+func (o listOptions) table(w io.Writer, reports []report) error {
+	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	row := func(cells ...string) {
+		if o.output != formatWide {
+			cells = cells[:len(cells)-2]
+		}
+		if !o.allNamespaces {
+			cells = cells[1:]
+		}
+		for i := range cells {
+			cells[i] = cmp.Or(strings.TrimSpace(cells[i]), "-")
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	if !o.noHeaders {
+		row("NAMESPACE", "NAME", "PLATFORM", "STATUS", "URL", "REASON", "SCHEDULER", "MESSAGE")
+	}
+	for _, r := range reports {
+		row(r.Namespace, r.Name, r.Platform, string(r.Status), r.DashboardURL, string(r.Reason), r.SchedulerURL, cmp.Or(r.Message, r.Notice))
+	}
+	return table.Flush()
+}

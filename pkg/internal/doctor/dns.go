@@ -1,0 +1,39 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+)
+
+// Resolver is the part of [net.Resolver] that is used.
+type Resolver interface {
+	LookupHost(ctx context.Context, host string) ([]string, error)
+}
+
+const lookupTimeout = 5 * time.Second
+
+// lookUp checks that host resolves. A miss is only a warning, since users'
+// machines may see other DNS than this one.
+func lookUp(ctx context.Context, c check, resolver Resolver, host, fix string) {
+	// Browsers answer for these themselves (RFC 6761).
+	if host == "localhost" || strings.HasSuffix(host, ".localhost") {
+		c.ok("%s is a loopback name, which works only on the proxy's own machine", host)
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	// The dot keeps the search list out of it.
+	addresses, err := resolver.LookupHost(ctx, host+".")
+	switch failure, _ := errors.AsType[*net.DNSError](err); {
+	case err == nil:
+		c.ok("%s resolves to %s", host, strings.Join(addresses, ", "))
+	case failure != nil && failure.IsNotFound:
+		c.add(Warning, host+" does not resolve from this machine", fix)
+	default:
+		c.add(Skipped, fmt.Sprintf("could not look up %s: %v", host, err), "run doctor from a machine with working DNS")
+	}
+}

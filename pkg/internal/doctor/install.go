@@ -1,0 +1,90 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
+)
+
+// InstallOptions says what to check. What is empty comes from the installed release.
+type InstallOptions struct {
+	Options
+	// Release is NAME or NAMESPACE/NAME, for choosing among several.
+	Release    string
+	ConfigFile string
+	Gates      string
+	Platform   string
+	// PlatformEnv is the caller's own DASK_INGRESS_PLATFORM, which counts only without a release.
+	PlatformEnv string
+}
+
+// Install checks what every cluster depends on. Its error means that nothing could be checked.
+func Install(ctx context.Context, o InstallOptions) ([]Finding, error) {
+	x, err := begin(ctx, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	x.operator()
+	installed, err := x.findRelease(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	cfg := x.loadConfig(ctx, o, installed)
+	if cfg == nil {
+		return x.findings, nil
+	}
+
+	needs := &needs{watched: cfg.WatchNamespaces}
+	if cfg.Gates.DaskIngress {
+		namespaces := x.namespaces(ctx)
+		for _, profile := range cfg.All() {
+			x.tryProfile(ctx, cfg, profile, namespaces, needs)
+		}
+	} else {
+		x.check("config").add(Warning, "the feature gate DaskIngress is off, so nothing is exposed", "remove it from featureGates to switch it on")
+	}
+	x.checkTrackers(needs)
+	x.checkRights(ctx, installed, needs)
+	return x.findings, ctx.Err()
+}
+
+// loadConfig returns nil, with a finding, if there is no valid config.
+func (x *exam) loadConfig(ctx context.Context, o InstallOptions, installed *release) *config.Config {
+	c := x.check("config")
+	if installed == nil && o.ConfigFile == "" {
+		c.add(Skipped, "no config is at hand, so the platform, issuer, DNS and sign-in go unchecked", "pass the config with --config")
+		return nil
+	}
+	options := config.Options{Platforms: x.Platforms, Override: cmp.Or(o.Platform, o.PlatformEnv)}
+	if installed != nil {
+		o.Gates = cmp.Or(o.Gates, installed.gates)
+		if o.Platform == "" {
+			options.Override = x.installedOverride(ctx, installed)
+		}
+	}
+	var err error
+	if options.Gates, err = config.ParseGates(o.Gates); err != nil {
+		c.add(Failed, err.Error(), "correct the feature gates; the controller does not start with these")
+		return nil
+	}
+
+	var cfg *config.Config
+	source := o.ConfigFile
+	if source != "" {
+		cfg, err = config.Load(source, options)
+	} else {
+		data, found := x.installedConfig(ctx, installed)
+		if !found {
+			return nil
+		}
+		source, options.SkipExtensionCharts = "the config of "+installed.String(), true
+		cfg, err = config.Parse(data, options)
+	}
+	if err != nil {
+		c.add(Failed, err.Error(), "correct "+source+"; the controller does not start with it")
+		return nil
+	}
+	c.ok("%s is valid", source)
+	return cfg
+}

@@ -1,0 +1,68 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/addons"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/converge"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// objects shows what the controller made in the cluster's own namespace.
+func (p patient) objects(ctx context.Context) {
+	serving := slices.IndexFunc(p.Platforms, func(candidate platform.Platform) bool { return candidate.Describe().Name == p.report.Platform })
+	if serving < 0 {
+		// None is chosen yet, or extensions route the cluster, in kinds that only the config knows.
+		return
+	}
+	c, kinds := p.check("objects"), p.Platforms[serving].Describe().Kinds
+	for _, kind := range addons.Kinds() {
+		if !slices.ContainsFunc(kinds, kind.Is) {
+			kinds = append(slices.Clip(kinds), kind)
+		}
+	}
+
+	var found, hidden []string
+	routed := false
+	for _, kind := range kinds {
+		objects, err := p.list(ctx, kind, p.cluster.Namespace, metav1.ListOptions{LabelSelector: converge.ManagedByLabel + "=" + converge.ManagedBy})
+		if apierrors.IsForbidden(err) {
+			hidden = append(hidden, kind.String())
+			continue
+		}
+		if c.trouble(err, "list "+kind.String()) {
+			return
+		}
+		for _, object := range objects {
+			if object.GetAnnotations()[converge.SubjectAnnotation] != p.cluster.Namespace+"/"+p.cluster.Name {
+				continue
+			}
+			found = append(found, kind.Name+" "+object.GetName())
+			routed = routed || object.GetLabels()[converge.RoleLabel] == string(platform.RoleRoute)
+			if ready, why := readiness(&object); !ready && kind.Is(platform.CertificateKind()) {
+				c.add(Failed, fmt.Sprintf("the Certificate %s is not issued: %s", object.GetName(), why),
+					fmt.Sprintf("find the cause with: kubectl describe certificate/%s -n %s", object.GetName(), object.GetNamespace()))
+			}
+		}
+	}
+
+	if len(found) > 0 {
+		c.ok("%s", strings.Join(found, ", "))
+	}
+	switch {
+	case slices.Contains(hidden, kinds[0].String()):
+		c.add(Skipped, "you may not list "+strings.Join(hidden, ", "), askAnother)
+	case routed:
+	case p.report.Status == exposure.Ready:
+		c.add(Failed, "the status is Ready, but there is no route", "ask an admin whether the controller runs; it would have restored the route")
+	default:
+		c.add(Warning, "there is no route yet", "lift what the status waits for")
+	}
+}

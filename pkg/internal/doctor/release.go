@@ -1,0 +1,172 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
+)
+
+// What the chart puts on a release's Deployment and ConfigMap.
+const (
+	nameLabel     = "app.kubernetes.io/name"
+	instanceLabel = "app.kubernetes.io/instance"
+	appName       = "dask-ingress"
+	configKey     = "config.yaml"
+)
+
+// release is an installed controller.
+type release struct {
+	namespace, name string
+	account         string
+	gates           string
+	// lease is empty without leader election.
+	lease, leaseNamespace string
+	// platformEnv is nil unless the pod overrides the platform.
+	platformEnv *corev1.EnvVar
+}
+
+func releaseOf(deployment *appsv1.Deployment) *release {
+	pod := deployment.Spec.Template.Spec
+	r := &release{
+		namespace: deployment.Namespace,
+		name:      deployment.Labels[instanceLabel],
+		account:   cmp.Or(pod.ServiceAccountName, "default"),
+	}
+	// A mesh may have put its sidecar first.
+	container := pod.Containers[max(0, slices.IndexFunc(pod.Containers, func(c corev1.Container) bool {
+		return slices.Contains(c.Args, "run")
+	}))]
+
+	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.Usage = func() {}
+	flags.StringVar(&r.gates, "feature-gates", "", "")
+	flags.StringVar(&r.lease, "leader-election-id", appName, "")
+	flags.StringVar(&r.leaseNamespace, "leader-election-namespace", r.namespace, "")
+	elects := flags.Bool("leader-elect", false, "")
+	// Flags that do not parse stop the pod, which the check of its replicas shows.
+	_ = flags.Parse(container.Args)
+	if !*elects {
+		r.lease = ""
+	}
+	for _, variable := range container.Env {
+		if variable.Name == config.PlatformEnv {
+			r.platformEnv = &variable
+		}
+	}
+	return r
+}
+
+func (r *release) String() string { return r.namespace + "/" + r.name }
+
+// findRelease returns nil, with a finding, if there is none to be seen. The
+// error is for a choice that the caller must make.
+func (x *exam) findRelease(ctx context.Context, o InstallOptions) (*release, error) {
+	c := x.check("controller")
+	deployments, err := x.deployments(ctx, o.Release)
+	if c.trouble(err, "list Deployments, to find the release") {
+		return nil, nil
+	}
+	if len(deployments) > 1 {
+		if own := slices.DeleteFunc(slices.Clone(deployments), func(d appsv1.Deployment) bool { return d.Namespace != x.Namespace }); len(own) == 1 {
+			deployments = own
+		}
+	}
+	switch len(deployments) {
+	case 0:
+		level := Failed
+		if o.ConfigFile != "" {
+			level = Warning
+		}
+		c.add(level, strings.TrimSpace("found no release of dask-ingress "+o.Release),
+			"install the Helm chart; to check a config before that, pass --config")
+		return nil, nil
+	case 1:
+		return x.checkReplicas(&deployments[0]), nil
+	}
+	names := make([]string, len(deployments))
+	for i := range deployments {
+		names[i] = releaseOf(&deployments[i]).String()
+	}
+	return nil, fmt.Errorf("there are several releases; choose one with --release: %s", strings.Join(names, ", "))
+}
+
+// deployments returns those of the release NAME or NAMESPACE/NAME, or of every release.
+func (x *exam) deployments(ctx context.Context, wanted string) ([]appsv1.Deployment, error) {
+	namespace, name, found := strings.Cut(wanted, "/")
+	if !found {
+		namespace, name = metav1.NamespaceAll, wanted
+	}
+	options := metav1.ListOptions{LabelSelector: nameLabel + "=" + appName}
+	list, err := x.typed.AppsV1().Deployments(namespace).List(ctx, options)
+	if apierrors.IsForbidden(err) && namespace == metav1.NamespaceAll {
+		// Finding none in one's own namespace says nothing about the others.
+		if own, ownErr := x.typed.AppsV1().Deployments(x.Namespace).List(ctx, options); ownErr == nil && len(own.Items) > 0 {
+			list, err = own, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(list.Items, func(d appsv1.Deployment) bool { return name != "" && d.Labels[instanceLabel] != name }), nil
+}
+
+func (x *exam) checkReplicas(deployment *appsv1.Deployment) *release {
+	c, r := x.check("controller"), releaseOf(deployment)
+	target := fmt.Sprintf("-n %s deployment/%s", deployment.Namespace, deployment.Name)
+	switch ready := deployment.Status.AvailableReplicas; {
+	case deployment.Spec.Replicas != nil && *deployment.Spec.Replicas == 0:
+		c.add(Failed, fmt.Sprintf("the release %s is scaled to zero", r), "run: kubectl scale --replicas 1 "+target)
+	case ready == 0:
+		c.add(Failed, fmt.Sprintf("the release %s has no pod available", r), "find the cause with: kubectl logs "+target)
+	default:
+		c.ok("the release %s runs (pods available: %d)", r, ready)
+	}
+	return r
+}
+
+// installedConfig reports false, with a finding, if the release's config is not to be had.
+func (x *exam) installedConfig(ctx context.Context, r *release) ([]byte, bool) {
+	c := x.check("config")
+	selector := labels.Set{nameLabel: appName, instanceLabel: r.name}.String()
+	list, err := x.typed.CoreV1().ConfigMaps(r.namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	if c.trouble(err, "list ConfigMaps "+place(r.namespace)+", to read the config") {
+		return nil, false
+	}
+	for _, configMap := range list.Items {
+		if text, found := configMap.Data[configKey]; found {
+			return []byte(text), true
+		}
+	}
+	c.add(Failed, fmt.Sprintf("the release %s has no ConfigMap with the key %s", r, configKey), "upgrade the release to restore it, or pass --config")
+	return nil, false
+}
+
+// installedOverride returns the value of DASK_INGRESS_PLATFORM in the release's pod.
+func (x *exam) installedOverride(ctx context.Context, r *release) string {
+	if r.platformEnv == nil {
+		return ""
+	}
+	source := r.platformEnv.ValueFrom
+	if source == nil {
+		return r.platformEnv.Value
+	}
+	if from := source.ConfigMapKeyRef; from != nil {
+		if configMap, err := x.typed.CoreV1().ConfigMaps(r.namespace).Get(ctx, from.Name, metav1.GetOptions{}); err == nil {
+			return configMap.Data[from.Key]
+		}
+	}
+	x.check("config").add(Skipped, "could not read the value of "+config.PlatformEnv+" in the release's pod", "pass it as --platform")
+	return ""
+}

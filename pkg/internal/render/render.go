@@ -1,0 +1,164 @@
+// Package render does to some manifests what the controller would do to a
+// live cluster, through the same code, with no API server.
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/addons"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/claims"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/intent"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/manifest"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/plan"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// Input is what to render.
+type Input struct {
+	Config    *config.Config
+	Documents []manifest.Document
+	// Namespace is for documents that name none.
+	Namespace string
+	// OnlyNamespace makes it an error for a cluster to name another, as kubectl's -n does.
+	OnlyNamespace bool
+}
+
+// Output is the outcome for each cluster, in the order of the documents.
+type Output struct {
+	Clusters []Outcome
+	// Notes are sentences on the input, and on what was assumed in place of a live cluster.
+	Notes []string
+}
+
+// Outcome is what the controller would do with one cluster. Exactly one of
+// Plan, Skipped and Err is set.
+type Outcome struct {
+	Cluster types.NamespacedName
+	Plan    *plan.Plan
+	// Skipped says why the controller would leave the cluster alone.
+	Skipped string
+	Err     error
+}
+
+// Run renders every DaskCluster and DaskJob. Its error is a fault of the input as a whole.
+func Run(in Input) (Output, error) {
+	f, err := load(in)
+	if err != nil {
+		return Output{}, err
+	}
+	r := renderer{files: f, config: in.Config, claims: claims.New(func(types.NamespacedName) {})}
+	outcomes := make([]Outcome, len(f.clusters))
+	for i, c := range f.clusters {
+		outcomes[i] = r.render(c)
+	}
+	return Output{Clusters: outcomes, Notes: f.notes}, nil
+}
+
+type renderer struct {
+	*files
+	config *config.Config
+	// claims gives a contested address to the cluster that comes first in the input.
+	claims *claims.Table
+}
+
+func (r renderer) render(c *cluster) Outcome {
+	outcome := Outcome{Cluster: c.key()}
+	switch {
+	case c.Deleting:
+		outcome.Skipped = "it is being deleted"
+	case !r.config.Watches(c.Namespace):
+		outcome.Skipped = "its namespace is not in the config's watchNamespaces"
+	default:
+		if outcome.Plan, outcome.Err = r.plan(c); outcome.Plan == nil && outcome.Err == nil {
+			outcome.Skipped = fmt.Sprintf(`it has not opted in; give it the annotation %s: "true"`, dask.KeyEnabled)
+		}
+	}
+	return outcome
+}
+
+func (r renderer) plan(c *cluster) (*plan.Plan, error) {
+	service, unusable := r.serviceOf(c)
+	wanted, err := intent.Resolve(r.config, intent.Input{
+		Cluster:   c.Cluster,
+		Service:   service,
+		Namespace: r.namespaces[c.Namespace],
+		NamespaceExists: func(name string) bool {
+			_, exists := r.namespaces[name]
+			return exists
+		},
+	})
+	if err != nil || wanted == nil {
+		return nil, err
+	}
+	if unusable != nil {
+		return nil, unusable
+	}
+	// With no API served, only what the config itself says can be detected.
+	choice, err := plan.Choose(r.config.Gates, wanted.Profile, platform.Snapshot{}, "")
+	if err != nil {
+		return nil, err
+	}
+	built, err := plan.Build(plan.Input{Intent: wanted, Choice: choice, Facts: r.assume(wanted.Profile, choice), Service: service.UID})
+	if err != nil {
+		return nil, err
+	}
+	if err := r.claims.Claim(c.key(), claims.Of(built.Exposure)); err != nil {
+		return nil, err
+	}
+	return built, nil
+}
+
+// assume returns the facts of a usual install, and notes once what they are.
+func (r renderer) assume(profile *config.Profile, choice plan.Choice) platform.Facts {
+	var facts platform.Snapshot
+	phrase := "the extensions' APIs are served"
+	if choice.Platform != nil {
+		facts, phrase = platform.Assume(choice.Platform)
+	}
+	facts.Kinds = append(facts.Kinds, addons.Kinds()...)
+	for _, extension := range profile.Extensions {
+		facts.Kinds = append(facts.Kinds, extension.Kinds...)
+	}
+
+	note := fmt.Sprintf("assuming a usual install of the platform %s: %s", choice.Name, phrase)
+	if profile.Platform == config.Auto {
+		note += "; a live cluster may be detected as another, which --platform shows"
+	}
+	if !slices.Contains(r.notes, note) {
+		r.notes = append(r.notes, note)
+	}
+	return facts
+}
+
+// Manifests returns the plan's objects, without the empty status that Go types bring.
+func (o Outcome) Manifests() ([]json.RawMessage, error) {
+	if o.Plan == nil {
+		return nil, nil
+	}
+	objects := slices.Clone(o.Plan.Secrets)
+	for _, object := range o.Plan.Objects {
+		objects = append(objects, object.Object)
+	}
+	manifests := make([]json.RawMessage, len(objects))
+	for i, object := range objects {
+		var fields map[string]json.RawMessage
+		data, err := json.Marshal(object.Body)
+		if err == nil {
+			err = json.Unmarshal(data, &fields)
+		}
+		if err == nil {
+			delete(fields, "status")
+			manifests[i], err = json.Marshal(fields)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("encoding the %s of %s: %w", object.Kind.Name, o.Cluster, err)
+		}
+	}
+	return manifests, nil
+}
