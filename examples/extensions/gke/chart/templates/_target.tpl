@@ -1,0 +1,5 @@
+{{- define "gke.target" -}}
+group: ""
+kind: Service
+name: {{ quote .Values.dask.service }}
+{{- end }}
