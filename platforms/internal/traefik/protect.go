@@ -7,6 +7,9 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
 
+// maxAuthResponse leaves room for a sign-in page.
+const maxAuthResponse = 1 << 20
+
 // Protect returns the Middlewares that enforce allowFrom and forward auth, and
 // that keep the user's cookie and token from the scheduler. The chain is empty
 // if e asks for neither. Origin is where browsers reach the dashboard.
@@ -30,7 +33,7 @@ func Protect(e exposure.Exposure, origin exposure.Origin) (Chain, error) {
 	if e.Auth.SignInURL != "" {
 		chain.addSignIn(e, origin)
 	}
-	protect("auth", MiddlewareSpec{ForwardAuth: &ForwardAuth{Address: e.Auth.URL}})
+	protect("auth", MiddlewareSpec{ForwardAuth: &ForwardAuth{Address: e.Auth.URL, MaxResponseBodySize: maxAuthResponse}})
 	protect("scrub", MiddlewareSpec{Headers: &Headers{CustomRequestHeaders: map[string]string{"Authorization": "", "Cookie": ""}}})
 	return chain, nil
 }

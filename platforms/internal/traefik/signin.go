@@ -23,7 +23,8 @@ const ReasonTraefikTooOld exposure.Reason = "TraefikTooOld"
 func (c *Chain) addSignIn(e exposure.Exposure, origin exposure.Origin) {
 	unauthorized := strconv.Itoa(http.StatusUnauthorized)
 	redirect := middleware(e.Cluster, "sign-in", platform.RoleProtection, MiddlewareSpec{RedirectRegex: &RedirectRegex{
-		Regex:       `^[^?]*\?(?:%2F)?(.*)$`,
+		// Traefik's idea of the origin is wrong behind a load balancer, so only the path and query are kept.
+		Regex:       `^[^?]*\?(?:[a-z]+%3A%2F%2F.*?)?%2F(.*)$`,
 		Replacement: signin.URL(strings.ReplaceAll(e.Auth.SignInURL, "$", "$$"), url.QueryEscape(origin.URL("/"))+"${1}"),
 	}})
 	c.Objects = append(c.Objects, redirect)

@@ -74,6 +74,8 @@ type ForwardAuth struct {
 	Address string `json:"address"`
 	// TrustForwardHeader is sent even when false: left out, Traefik passes on some of a client's X-Forwarded headers.
 	TrustForwardHeader bool `json:"trustForwardHeader"`
+	// MaxResponseBodySize is in bytes. Left out, Traefik reads without limit and warns at each reload.
+	MaxResponseBodySize int64 `json:"maxResponseBodySize"`
 }
 
 // Errors replaces the responses that have one of Status with what Service answers to Query.
