@@ -63,9 +63,9 @@ func checkOAuth(e exposure.Exposure, facts platform.Facts) error {
 	return err
 }
 
-// oauthProxyName names the proxy's objects. A Service's name must begin with a letter, as a cluster's need not.
+// oauthProxyName names all three of the proxy's objects.
 func oauthProxyName(cluster exposure.Cluster) string {
-	return exposure.Fit("oauth-proxy-" + cluster.Name)
+	return cluster.LocalName("oauth-proxy")
 }
 
 // oauthProxyLabels has none of the Dask operator's labels, lest a Service of the cluster select these pods.

@@ -1,0 +1,3 @@
+facts:
+  objects:
+    - {apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: public}, spec: {controller: nginx.org/ingress-controller}}

@@ -1,0 +1,27 @@
+dashboardURL: http://demo-team-a.dask.example.com/status
+notices:
+- GKE takes timeouts and health checks from the scheduler's Service and pod, so websockets
+  may close early unless a BackendConfig raises timeoutSec.
+objects:
+- manifest:
+    apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    metadata:
+      annotations:
+        ingress.dask.org/await-address: "true"
+        kubernetes.io/ingress.class: gce
+      name: demo-dashboard
+      namespace: team-a
+    spec:
+      rules:
+      - host: demo-team-a.dask.example.com
+        http:
+          paths:
+          - backend:
+              service:
+                name: demo-scheduler
+                port:
+                  number: 8787
+            path: /
+            pathType: Prefix
+  role: route

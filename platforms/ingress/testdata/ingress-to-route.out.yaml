@@ -1,0 +1,32 @@
+dashboardURL: http://demo-team-a.dask.example.com/status
+objects:
+- manifest:
+    apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    metadata:
+      annotations:
+        haproxy.router.openshift.io/ip_allowlist: 10.0.0.0/8 192.0.2.0/24
+        haproxy.router.openshift.io/ip_whitelist: 10.0.0.0/8 192.0.2.0/24
+      name: demo-dashboard
+      namespace: team-a
+    spec:
+      ingressClassName: public
+      rules:
+      - host: demo-team-a.dask.example.com
+        http:
+          paths:
+          - backend:
+              service:
+                name: demo-scheduler
+                port:
+                  number: 8787
+            path: /
+            pathType: Prefix
+  role: route
+proxies:
+- namespaceSelector:
+    matchLabels:
+      policy-group.network.openshift.io/ingress: ""
+- namespaceSelector:
+    matchLabels:
+      policy-group.network.openshift.io/host-network: ""

@@ -1,0 +1,3 @@
+settings: {entryPoints: [websecure]}
+exposure:
+  tls: {issuer: {kind: ClusterIssuer, name: letsencrypt}}

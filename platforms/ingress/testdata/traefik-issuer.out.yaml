@@ -1,0 +1,53 @@
+dashboardURL: https://demo-team-a.dask.example.com/status
+objects:
+- manifest:
+    apiVersion: cert-manager.io/v1
+    kind: Certificate
+    metadata:
+      name: demo-dashboard-tls
+      namespace: team-a
+    spec:
+      dnsNames:
+      - demo-team-a.dask.example.com
+      issuerRef:
+        kind: ClusterIssuer
+        name: letsencrypt
+      secretName: demo-dashboard-tls
+      secretTemplate:
+        labels:
+          ingress.dask.org/certificate: dashboard
+  role: certificate
+- manifest:
+    apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    metadata:
+      annotations:
+        traefik.ingress.kubernetes.io/router.entrypoints: websecure
+        traefik.ingress.kubernetes.io/router.tls: "true"
+      name: demo-dashboard
+      namespace: team-a
+    spec:
+      ingressClassName: traefik
+      rules:
+      - host: demo-team-a.dask.example.com
+        http:
+          paths:
+          - backend:
+              service:
+                name: demo-scheduler
+                port:
+                  number: 8787
+            path: /
+            pathType: Prefix
+      tls:
+      - hosts:
+        - demo-team-a.dask.example.com
+        secretName: demo-dashboard-tls
+  role: route
+proxies:
+- namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: traefik
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: traefik

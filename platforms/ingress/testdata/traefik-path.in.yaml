@@ -1,0 +1,2 @@
+exposure:
+  dashboard: {host: dask.example.com, path: /team-a/demo}

@@ -1,0 +1,182 @@
+package openshift_test
+
+import (
+	"net/netip"
+	"strings"
+	"testing"
+
+	routev1 "github.com/openshift/api/route/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/pkg/platform/platformtest"
+	"github.com/dask-ingress/dask-ingress/platforms/openshift"
+)
+
+func verdict(router string, status corev1.ConditionStatus, reason string) routev1.RouteIngress {
+	return routev1.RouteIngress{RouterName: router, Host: router + ".example.com", Conditions: []routev1.RouteIngressCondition{
+		{Type: routev1.RouteUnservableInFutureVersions, Status: corev1.ConditionTrue},
+		{Type: routev1.RouteAdmitted, Status: status, Reason: reason, Message: "the router's words"},
+	}}
+}
+
+func admitted(router string) routev1.RouteIngress { return verdict(router, corev1.ConditionTrue, "") }
+func rejected(reason string) routev1.RouteIngress {
+	return verdict("default", corev1.ConditionFalse, reason)
+}
+
+func wantProblem(t *testing.T, err error, status exposure.Status, reason exposure.Reason, text string) {
+	t.Helper()
+	if p := exposure.ProblemOf(err); p == nil || p.Status != status || p.Reason != reason || !strings.Contains(p.Message, text) {
+		t.Errorf("got %#v, want %s, %s and a message with %q", err, status, reason, text)
+	}
+}
+
+func TestGolden(t *testing.T) { platformtest.Golden(t, openshift.New(), "testdata") }
+
+func TestConformance(t *testing.T) {
+	platformtest.Run(t, openshift.New(), platformtest.Options{
+		Supports: []platformtest.Feature{
+			platformtest.OpenShiftAuth, platformtest.AllowFrom, platformtest.PathRouting, platformtest.SchedulerEndpoint,
+			platformtest.Issuer, platformtest.SecretName, platformtest.ExternalTLS, platformtest.Annotations,
+		},
+		Admit: func(route platform.Object) {
+			route.Body.(*routev1.Route).Status.Ingress = []routev1.RouteIngress{admitted("default")}
+		},
+	})
+}
+
+func TestOnlyRoutesAreEvidence(t *testing.T) {
+	rook := platform.Kind{Group: "replication.storage.openshift.io", Resource: "volumereplications", Versions: []string{"v1alpha1"}}
+	for want, kind := range map[string]platform.Kind{"": rook, "routes.route.openshift.io is served": openshift.New().Describe().Kinds[0]} {
+		if got, err := openshift.New().Detect(platform.Snapshot{Kinds: []platform.Kind{kind}}); got != want || err != nil {
+			t.Errorf("with %s: got %q and %v, want %q", kind, got, err, want)
+		}
+	}
+}
+
+func TestABadImageNamesItsKey(t *testing.T) {
+	_, err := openshift.New().Configure(platformtest.Settings("oauthProxyImage: https://registry.example.com/proxy"))
+	if err == nil || !strings.HasPrefix(err.Error(), "oauthProxyImage: ") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRefusalsOnMicroShift(t *testing.T) {
+	microShift := platform.Snapshot{Kinds: openshift.New().Describe().Kinds}
+	ranges := []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}
+	oauth := exposure.Auth{Mode: exposure.AuthOpenShift}
+	for name, c := range map[string]struct {
+		ask    exposure.Exposure
+		reason exposure.Reason
+		text   string
+	}{
+		"forward auth":           {exposure.Exposure{Auth: exposure.Auth{Mode: exposure.AuthForward}}, exposure.ReasonCannotProtect, "auth.mode openshift"},
+		"no OAuth server":        {exposure.Exposure{Auth: oauth}, exposure.ReasonCannotProtect, "MicroShift"},
+		"OAuth under a path":     {exposure.Exposure{Auth: oauth, Dashboard: exposure.Dashboard{Host: "h", Path: "/a/b"}}, exposure.ReasonCannotProtect, "routing: host"},
+		"a path with no host":    {exposure.Exposure{Dashboard: exposure.Dashboard{Path: "/a/b"}}, exposure.ReasonNoDomain, "set domain"},
+		"an issuer with no host": {exposure.Exposure{TLS: exposure.TLS{Issuer: &exposure.Issuer{Name: "ca"}}}, exposure.ReasonNoDomain, "set domain"},
+		"an admin's own allow list": {
+			exposure.Exposure{AllowFrom: ranges, Annotations: map[string]string{"haproxy.router.openshift.io/ip_whitelist": "0.0.0.0/0"}},
+			exposure.ReasonAnnotationConflict, "ip_whitelist",
+		},
+		"a tenant's router annotation": {
+			exposure.Exposure{AllowFrom: ranges, TenantAnnotations: map[string]string{"haproxy.router.openshift.io/rewrite-target": "/x"}},
+			exposure.ReasonAnnotationConflict, "rewrite-target",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := openshift.New().Render(c.ask, microShift)
+			wantProblem(t, err, exposure.Refused, c.reason, c.text)
+		})
+	}
+}
+
+func TestObserve(t *testing.T) {
+	type verdicts = []routev1.RouteIngress
+	yes := verdicts{admitted("default")}
+	oauth := func(e *exposure.Exposure) { e.Auth.Mode = exposure.AuthOpenShift }
+	secret := func(e *exposure.Exposure) { e.TLS.SecretName = "wildcard" }
+	scheduler := func(e *exposure.Exposure) { e.Scheduler = &exposure.Scheduler{} }
+	for name, c := range map[string]struct {
+		ask                  func(*exposure.Exposure)
+		dashboard, scheduler verdicts
+		dropCertificate      bool
+		proxyPods            int32
+
+		want   platform.Observation
+		reason exposure.Reason
+		text   string
+	}{
+		"no router has answered": {reason: exposure.ReasonRouteNotAdmitted, text: "demo-dashboard"},
+		"a router is undecided":  {dashboard: verdicts{verdict("default", corev1.ConditionUnknown, "")}, reason: exposure.ReasonRouteNotAdmitted},
+		"the default router's host is published": {
+			dashboard: verdicts{admitted("a"), admitted("default")}, want: platform.Observation{DashboardHost: "default.example.com"},
+		},
+		"one shard is enough": {
+			dashboard: verdicts{rejected("HostAlreadyClaimed"), admitted("b"), admitted("a")}, want: platform.Observation{DashboardHost: "a.example.com"},
+		},
+		"a rejection shows the router's reason": {
+			dashboard: verdicts{rejected("InvalidHost")}, reason: exposure.ReasonRouteRejected, text: "InvalidHost: the router's words",
+		},
+		"the host is another Route's": {
+			dashboard: verdicts{rejected("HostAlreadyClaimed")},
+			want:      platform.Observation{AddressInUse: true}, reason: exposure.ReasonRouteRejected, text: "choose another host",
+		},
+		"the shared host is another namespace's": {
+			ask: func(e *exposure.Exposure) { e.Dashboard.Path = "/a/b" }, dashboard: verdicts{rejected("HostAlreadyClaimed")},
+			want: platform.Observation{AddressInUse: true}, reason: exposure.ReasonRouteRejected, text: "namespaceOwnership",
+		},
+		"the client port's Route counts too": {
+			ask: scheduler, dashboard: yes, scheduler: verdicts{rejected("HostAlreadyClaimed")},
+			want: platform.Observation{DashboardHost: "default.example.com", AddressInUse: true}, reason: exposure.ReasonRouteRejected, text: "demo-scheduler",
+		},
+		"both hosts are published": {
+			ask: scheduler, dashboard: yes, scheduler: verdicts{admitted("a")},
+			want: platform.Observation{DashboardHost: "default.example.com", SchedulerHost: "a.example.com"},
+		},
+		"the certificate is kept": {ask: secret, dashboard: yes, want: platform.Observation{DashboardHost: "default.example.com"}},
+		"the certificate is dropped": {
+			ask: secret, dashboard: yes, dropCertificate: true,
+			want: platform.Observation{DashboardHost: "default.example.com"}, reason: openshift.ReasonCertificateIgnored, text: "4.19",
+		},
+		"oauth-proxy is starting": {
+			ask: oauth, dashboard: yes,
+			want: platform.Observation{DashboardHost: "default.example.com"}, reason: openshift.ReasonAuthProxyNotReady, text: "demo-oauth-proxy",
+		},
+		"oauth-proxy is up": {ask: oauth, dashboard: yes, proxyPods: 1, want: platform.Observation{DashboardHost: "default.example.com"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, e := openshift.New(), platformtest.Exposure()
+			if c.ask != nil {
+				c.ask(&e)
+			}
+			facts, _ := platform.Assume(p)
+			plan, err := p.Render(e, facts)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, object := range plan.Objects {
+				switch body := object.Body.(type) {
+				case *routev1.Route:
+					body.Status.Ingress = map[string]verdicts{"demo-dashboard": c.dashboard, "demo-scheduler": c.scheduler}[body.Name]
+					if c.dropCertificate {
+						body.Spec.TLS.ExternalCertificate = nil
+					}
+				case *appsv1.Deployment:
+					body.Status.AvailableReplicas = c.proxyPods
+				}
+			}
+			got := p.Observe(e, plan, platform.Snapshot{Objects: plan.Objects})
+			if c.reason != "" {
+				wantProblem(t, got.NotReady, exposure.Pending, c.reason, c.text)
+				got.NotReady = nil
+			}
+			if got != c.want {
+				t.Errorf("got %+v, want %+v", got, c.want)
+			}
+		})
+	}
+}

@@ -1,0 +1,3 @@
+exposure:
+  tls: {external: true}
+  ports: {https: 8443}

@@ -1,0 +1,2 @@
+exposure:
+  tls: {issuer: {kind: ClusterIssuer, name: letsencrypt}}

@@ -1,0 +1,3 @@
+exposure:
+  dashboard: {host: ""}
+  scheduler: {port: {name: tls-comm, number: 8788}}

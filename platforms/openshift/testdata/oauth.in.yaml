@@ -1,0 +1,3 @@
+settings: {oauthProxyImage: registry.example.com/oauth-proxy:4.19}
+exposure:
+  auth: {mode: openshift}

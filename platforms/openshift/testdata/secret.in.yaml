@@ -1,0 +1,2 @@
+exposure:
+  tls: {secretName: wildcard}

@@ -1,0 +1,3 @@
+# The router takes the pod's port, not the Service's.
+exposure:
+  dashboard: {port: {name: "", number: 80, target: "8787"}}
