@@ -29,8 +29,8 @@ const (
 // so no two clusters share one, not even successive clusters of the same name.
 //
 // Secrets are empty, for cert-manager to fill. The CA's comes first, and only
-// its name depends on service: a controller that creates it after the others
-// knows from its existence that they are this Service's, without reading them.
+// its name depends on service: the controller may not read Secrets, and takes
+// its existence as the receipt that the other two names were free.
 func MutualTLS(e exposure.Exposure, service types.UID) (objects, secrets []platform.Object) {
 	namespace, generation := e.Cluster.Namespace, exposure.Hash(string(service))
 	// As in [scheduler.ServerSecret], the dot keeps these apart from every LocalName.

@@ -39,6 +39,7 @@ func (in *inspection) command(words []string, env environment) {
 		}
 		if script, args, is := shellScript(program, rest); is {
 			in.subshell(script, args, env)
+			in.checkMentions(strings.Join(args, " "))
 			return
 		}
 		if code, is := pythonCode(program, rest); is {

@@ -72,6 +72,9 @@ func (in *inspection) start(args []string, env environment, form form) {
 			jupyter = false
 		case !readable(flag):
 			l.form = hidden
+		default:
+			// A wrapper such as eval may yet split it.
+			in.checkMentions(args[i])
 		}
 	}
 	if jupyter {

@@ -79,14 +79,14 @@ func (in *inspection) settingsIn(name, value string) settings {
 	case name == inheritVariable:
 		var data []byte
 		if in.spend(len(value)) {
-			var err error
-			if data, err = base64.URLEncoding.DecodeString(strings.TrimSpace(value)); err != nil {
-				data = nil
-			}
+			data, _ = base64.URLEncoding.DecodeString(strings.TrimSpace(value)) // Broken data means unknown.
 		}
 		found.add("", data)
 	case isSetting(key):
-		found[key] = strings.Trim(value, ` '"`)
+		found[key] = unknown
+		if in.spend(len(value)) {
+			found[key] = strings.Trim(value, ` '"`)
+		}
 	case len(keysUnder(key+".")) > 0:
 		var data []byte
 		// Python's plain literals are YAML too. Its escapes and prefixes are not.

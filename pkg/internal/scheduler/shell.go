@@ -23,6 +23,8 @@ type shell struct {
 	redirected bool
 	// branched means that an assignment may or may not take place.
 	branched bool
+	// chained is the weaker doubt after &&, where what follows depends on the assignment too.
+	chained bool
 }
 
 func (s *shell) run() {
@@ -34,6 +36,7 @@ func (s *shell) run() {
 			if c != '&' || !strings.HasPrefix(s.rest, ">") {
 				s.endCommand()
 				s.branched = s.branched || c == '|' && s.skip("|")
+				s.chained = s.chained || c == '&' || c == '('
 			}
 		case '<', '>':
 			s.redirect()
@@ -187,12 +190,29 @@ func (s *shell) endCommand() {
 	}
 	if slices.ContainsFunc(words, notAssignment) {
 		s.in.command(words, s.env)
+		s.forget(words)
 		return
 	}
 	for _, word := range words {
 		name, value, _ := assignment(word)
+		earlier, set := s.env[name]
 		s.in.assign(s.env, name, value)
-		if s.branched {
+		if s.branched || s.chained && set && earlier != value {
+			s.env[name] = unknown
+		}
+	}
+}
+
+// forget makes unknown what a command may have changed, as read, for, += and set -- do.
+func (s *shell) forget(words []string) {
+	if words[0] == "shift" || words[0] == "set" && slices.Contains(words, "--") {
+		words = strings.Fields("@ * 1 2 3 4 5 6 7 8 9")
+	} else {
+		words = slices.DeleteFunc(words, func(word string) bool { return nameLength(word) == 0 })
+	}
+	for _, word := range words {
+		name, _, _ := strings.Cut(word, "+=")
+		if _, set := s.env[name]; set {
 			s.env[name] = unknown
 		}
 	}
