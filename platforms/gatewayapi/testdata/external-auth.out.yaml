@@ -1,0 +1,42 @@
+dashboardURL: https://demo-team-a.dask.example.com/status
+objects:
+- manifest:
+    apiVersion: gateway.networking.k8s.io/v1
+    kind: HTTPRoute
+    metadata:
+      name: demo-dashboard
+      namespace: team-a
+    spec:
+      hostnames:
+      - demo-team-a.dask.example.com
+      parentRefs:
+      - name: public
+        namespace: infra
+      rules:
+      - backendRefs:
+        - name: demo-scheduler
+          port: 8787
+        filters:
+        - externalAuth:
+            backendRef:
+              name: oauth2-proxy
+              namespace: auth
+              port: 4180
+            http:
+              allowedHeaders:
+              - Cookie
+              allowedResponseHeaders:
+              - X-Auth-Request-User
+              path: /check
+            protocol: HTTP
+          type: ExternalAuth
+        - requestHeaderModifier:
+            remove:
+            - Authorization
+            - Cookie
+          type: RequestHeaderModifier
+        matches:
+        - path:
+            type: PathPrefix
+            value: /
+  role: route

@@ -1,0 +1,4 @@
+settings:
+  parentRefs: [{namespace: infra, name: public}]
+exposure:
+  dashboard: {servedUnder: /dask}

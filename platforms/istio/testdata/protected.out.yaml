@@ -1,0 +1,182 @@
+dashboardURL: https://demo-team-a.dask.example.com/status
+objects:
+- manifest:
+    apiVersion: cert-manager.io/v1
+    kind: Certificate
+    metadata:
+      name: demo-team-a-dashboard-n2s6sruuzd
+      namespace: istio-system
+    spec:
+      dnsNames:
+      - demo-team-a.dask.example.com
+      issuerRef:
+        kind: ClusterIssuer
+        name: letsencrypt
+      secretName: demo-team-a-dashboard-n2s6sruuzd
+      secretTemplate:
+        labels:
+          ingress.dask.org/certificate: dashboard
+  role: certificate
+- manifest:
+    apiVersion: networking.istio.io/v1
+    kind: Gateway
+    metadata:
+      name: demo-dashboard
+      namespace: team-a
+    spec:
+      selector:
+        istio: ingressgateway
+      servers:
+      - hosts:
+        - ./demo-team-a.dask.example.com
+        port:
+          name: https
+          number: 443
+          protocol: HTTPS
+        tls:
+          credentialName: demo-team-a-dashboard-n2s6sruuzd
+          mode: SIMPLE
+  role: support
+- manifest:
+    apiVersion: networking.istio.io/v1
+    kind: Gateway
+    metadata:
+      name: demo-scheduler
+      namespace: team-a
+    spec:
+      selector:
+        istio: ingressgateway
+      servers:
+      - hosts:
+        - ./scheduler-demo-team-a.dask.example.com
+        port:
+          name: tls
+          number: 443
+          protocol: TLS
+        tls: {}
+  role: support
+- manifest:
+    apiVersion: networking.istio.io/v1
+    kind: VirtualService
+    metadata:
+      name: demo-dashboard
+      namespace: team-a
+    spec:
+      exportTo:
+      - '*'
+      gateways:
+      - team-a/demo-dashboard
+      hosts:
+      - demo-team-a.dask.example.com
+      http:
+      - headers:
+          request:
+            remove:
+            - authorization
+            - cookie
+        route:
+        - destination:
+            host: demo-scheduler
+            port:
+              number: 8787
+  role: route
+- manifest:
+    apiVersion: networking.istio.io/v1
+    kind: VirtualService
+    metadata:
+      name: demo-scheduler
+      namespace: team-a
+    spec:
+      exportTo:
+      - '*'
+      gateways:
+      - team-a/demo-scheduler
+      hosts:
+      - scheduler-demo-team-a.dask.example.com
+      tls:
+      - match:
+        - sniHosts:
+          - scheduler-demo-team-a.dask.example.com
+        route:
+        - destination:
+            host: demo-scheduler
+            port:
+              number: 8788
+  role: route
+- manifest:
+    apiVersion: security.istio.io/v1
+    kind: AuthorizationPolicy
+    metadata:
+      name: demo-team-a-auth-sjggtqpnj5-eqcj4lmarl
+      namespace: istio-system
+    spec:
+      action: CUSTOM
+      provider:
+        name: sso
+      rules:
+      - to:
+        - operation:
+            hosts:
+            - demo-team-a.dask.example.com
+            - demo-team-a.dask.example.com:*
+      selector:
+        matchLabels:
+          istio: ingressgateway
+  role: protection
+- manifest:
+    apiVersion: security.istio.io/v1
+    kind: AuthorizationPolicy
+    metadata:
+      name: demo-team-a-allow-qpvl65vd5r-rhramj4op7
+      namespace: istio-system
+    spec:
+      action: DENY
+      rules:
+      - from:
+        - source:
+            notRemoteIpBlocks:
+            - 10.0.0.0/8
+            - fd00::/8
+        to:
+        - operation:
+            hosts:
+            - demo-team-a.dask.example.com
+            - demo-team-a.dask.example.com:*
+        when:
+        - key: connection.sni
+          values:
+          - demo-team-a.dask.example.com
+      selector:
+        matchLabels:
+          istio: ingressgateway
+  role: protection
+- manifest:
+    apiVersion: security.istio.io/v1
+    kind: AuthorizationPolicy
+    metadata:
+      name: demo-team-a-allow-scheduler-xcivkjnb6o-qjbyzulncb
+      namespace: istio-system
+    spec:
+      action: DENY
+      rules:
+      - from:
+        - source:
+            notRemoteIpBlocks:
+            - 10.0.0.0/8
+            - fd00::/8
+        when:
+        - key: connection.sni
+          values:
+          - scheduler-demo-team-a.dask.example.com
+      selector:
+        matchLabels:
+          istio: ingressgateway
+  role: protection
+proxies:
+- namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: istio-system
+  podSelector:
+    matchLabels:
+      istio: ingressgateway
+schedulerURL: tls://scheduler-demo-team-a.dask.example.com:443

@@ -1,0 +1,19 @@
+# Each name of the HTTPS server leads to the dashboard, and so does port 80.
+# The client port gets a Gateway of its own.
+settings: {gateway: istio-system/public, gatewayNamespace: istio-ingress}
+exposure:
+  allowFrom: [10.0.0.0/8]
+  scheduler: {host: scheduler-demo-team-a.dask.example.com, port: {name: tls-comm, number: 8788}}
+facts:
+  served: [virtualservices.networking.istio.io, gateways.networking.istio.io]
+  objects:
+    - apiVersion: networking.istio.io/v1
+      kind: Gateway
+      metadata: {namespace: istio-system, name: public}
+      spec:
+        selector: {istio: ingress}
+        servers:
+          - {port: {name: http, number: 80, protocol: HTTP}, hosts: ["*"], tls: {httpsRedirect: true}}
+          - port: {name: https, number: 8443, protocol: HTTPS}
+            hosts: ["*/*.dask.example.com", shop/shop.example.com]
+            tls: {mode: SIMPLE, credentialName: wildcard}
