@@ -115,7 +115,7 @@ func daskCommand(name, program string, rest []string) (args []string, is bool) {
 func isJupyter(before []string, program string, rest []string) bool {
 	switch program {
 	case "jupyter":
-		for _, word := range rest[:min(len(rest), 4)] {
+		for _, word := range rest[:min(len(rest), maxOptions)] {
 			if !strings.HasPrefix(word, "-") {
 				return isJupyterServer(word) || !readable(word)
 			}
@@ -144,7 +144,7 @@ func shellScript(program string, rest []string) (script string, args []string, i
 	if !slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, program) {
 		return "", nil, false
 	}
-	for i := 0; i < len(rest); i++ {
+	for i := 0; i < min(len(rest), maxOptions); i++ {
 		switch word := rest[i]; {
 		case strings.HasPrefix(word, "--"):
 		case strings.HasPrefix(word, "-"), strings.HasPrefix(word, "+"):
@@ -164,7 +164,7 @@ func pythonCode(program string, rest []string) (code string, is bool) {
 	if !strings.HasPrefix(program, "python") {
 		return "", false
 	}
-	for i := 0; i < len(rest) && strings.HasPrefix(rest[i], "-"); i++ {
+	for i := 0; i < min(len(rest), maxOptions) && strings.HasPrefix(rest[i], "-"); i++ {
 		option := strings.TrimLeft(rest[i][1:], "bBdEiIOPqsSuvx")
 		switch {
 		case option == "c" && i+1 < len(rest):

@@ -16,6 +16,9 @@ const (
 	launchCost   = maxWork / 32
 	maxDepth     = 8
 	maxListeners = 8
+	portCost     = maxWork / 512
+	// maxOptions is how far to look past a program's name for what it runs.
+	maxOptions = 16
 )
 
 // inspection gathers what one pod shows.
@@ -74,6 +77,7 @@ func running(pod corev1.PodSpec) []*corev1.Container {
 
 func (in *inspection) read(container *corev1.Container) environment {
 	in.container, in.strays = container, nil
+	in.spend(len(container.Ports) * portCost)
 	env := in.environmentOf(container)
 	for _, variable := range container.Env {
 		in.checkVariable(variable.Name, env[variable.Name])

@@ -231,6 +231,7 @@ func TestInspectBoundsItsWork(t *testing.T) {
 	for name, pod := range map[string]corev1.PodSpec{
 		"the kubelet's variables double":    line("dask scheduler", doubling...),
 		"the shell's variables double":      script("A=xxxxxxxx;" + strings.Repeat("A=$A$A;", 60)),
+		"there are thousands of ports":      {Containers: []corev1.Container{{Ports: make([]corev1.ContainerPort, 2000)}}},
 		"substitutions nest deeply":         script(strings.Repeat("$( ", 100)),
 		"a variable expands to itself":      script(`eval "$A"`, `A=eval "$A"`),
 		"a script starts many schedulers":   script(strings.Repeat("dask scheduler;", 1000)),

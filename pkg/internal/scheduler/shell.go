@@ -70,7 +70,7 @@ func (s *shell) quoted() {
 		case c == '$' || c == '`':
 			s.substitute(c, strings.HasPrefix(s.rest, "@") || strings.HasPrefix(s.rest, "{@}"))
 		case c == '\\' && s.skip("\n"):
-		case c == '\\' && s.rest != "" && strings.Contains("$`\"\\", s.rest[:1]):
+		case c == '\\' && s.atAny("$`\"\\"):
 			s.writeByte(s.next())
 		default:
 			s.writeByte(c)
@@ -79,7 +79,7 @@ func (s *shell) quoted() {
 }
 
 func (s *shell) redirect() {
-	if s.word.Len() == 1 && strings.Contains("012", s.word.String()) {
+	if descriptor := s.word.String(); len(descriptor) == 1 && '0' <= descriptor[0] && descriptor[0] <= '9' {
 		s.word.Reset()
 		s.started = false
 	}
@@ -115,7 +115,7 @@ func (s *shell) value(sign byte) string {
 		name := s.rest[:length]
 		s.rest = s.rest[length:]
 		return s.variable(name)
-	case s.rest != "" && strings.Contains("0123456789@*#?!$", s.rest[:1]):
+	case s.atAny("0123456789@*#?!$"):
 		return s.variable(string(s.next()))
 	case strings.HasPrefix(s.rest, "'"):
 		// Bash's $'...' has escapes of its own.
@@ -227,6 +227,10 @@ func (s *shell) next() byte {
 	c := s.rest[0]
 	s.rest = s.rest[1:]
 	return c
+}
+
+func (s *shell) atAny(characters string) bool {
+	return s.rest != "" && strings.IndexByte(characters, s.rest[0]) >= 0
 }
 
 func (s *shell) skip(prefix string) (found bool) {
