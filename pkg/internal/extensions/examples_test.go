@@ -8,23 +8,26 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
+	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/extensions"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
 	"github.com/dask-ingress/dask-ingress/pkg/platform/platformtest"
+	"github.com/dask-ingress/dask-ingress/platforms/gatewayapi"
 )
 
 // exampleSpec returns the one extension in the config of an example.
 func exampleSpec(t *testing.T, dir string) extensions.Spec {
 	t.Helper()
 	type profile struct{ Extensions []extensions.Spec }
-	var config struct {
+	var file struct {
 		profile
 		Profiles map[string]profile
 	}
 	data, err := os.ReadFile(filepath.Join(dir, "config.yaml"))
 	must(t, err)
-	must(t, yaml.Unmarshal(data, &config))
-	specs := config.Extensions
-	for _, profile := range config.Profiles {
+	must(t, yaml.Unmarshal(data, &file))
+	specs := file.Extensions
+	for _, profile := range file.Profiles {
 		specs = append(specs, profile.Extensions...)
 	}
 	if len(specs) != 1 {
@@ -41,9 +44,12 @@ func TestExamples(t *testing.T) {
 	if err != nil || len(configs) == 0 {
 		t.Fatalf("found no examples: %v", err)
 	}
-	for _, config := range configs {
-		dir := filepath.Dir(config)
+	for _, path := range configs {
+		dir := filepath.Dir(path)
 		t.Run(filepath.Base(dir), func(t *testing.T) {
+			_, err := config.Load(path, config.Options{Platforms: []platform.Platform{gatewayapi.New()}, Dir: dir})
+			must(t, err)
+
 			spec := exampleSpec(t, dir)
 			var got []byte
 			for _, object := range render(t, spec) {

@@ -1,0 +1,1 @@
+# The plainest exposure, with no settings.

@@ -1,0 +1,1 @@
+exposure: {auth: {mode: forward}}
