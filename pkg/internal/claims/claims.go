@@ -27,6 +27,19 @@ type Address struct {
 
 func (a Address) String() string { return a.Host + a.Path }
 
+// Of returns the addresses that e asks for. A host that the platform assigns
+// is unique by its hash, and needs no claim.
+func Of(e exposure.Exposure) []Address {
+	var addresses []Address
+	if e.Dashboard.Host != "" {
+		addresses = append(addresses, Address{Host: e.Dashboard.Host, Path: e.Dashboard.Path})
+	}
+	if e.Scheduler != nil && e.Scheduler.Host != "" {
+		addresses = append(addresses, Address{Host: e.Scheduler.Host})
+	}
+	return addresses
+}
+
 // overlaps needs no prefix test, since all paths have the same depth.
 func (a Address) overlaps(other Address) bool {
 	return a.Host == other.Host && (a.Path == other.Path || a.Path == "" || other.Path == "")
@@ -137,11 +150,11 @@ func (t *Table) RemoveRoute(cluster types.NamespacedName, addresses []Address) {
 	}
 }
 
-// Holds reports whether cluster has address.
-func (t *Table) Holds(cluster types.NamespacedName, address Address) bool {
+// HoldsHost reports whether cluster has host, or a path on it.
+func (t *Table) HoldsHost(cluster types.NamespacedName, host string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.find(cluster, address) != nil
+	return slices.ContainsFunc(t.overlapping(Address{Host: host}), func(h *hold) bool { return h.cluster == cluster })
 }
 
 // rival returns a hold that keeps cluster from address, or nil.

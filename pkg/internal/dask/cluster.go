@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -34,6 +35,8 @@ type Cluster struct {
 	Namespace string
 	Name      string
 	UID       types.UID
+	// ResourceVersion tells one Event from the next.
+	ResourceVersion string
 	// Deleting is true while finalizers hold a deleted cluster. It counts as gone.
 	Deleting    bool
 	Annotations map[string]string
@@ -77,11 +80,12 @@ func DecodeCluster(data []byte, keep []string) (*Cluster, error) {
 	}
 	meta, spec := manifest.Metadata, manifest.Spec
 	cluster := &Cluster{
-		Namespace:   meta.Namespace,
-		Name:        meta.Name,
-		UID:         meta.UID,
-		Deleting:    meta.DeletionTimestamp != nil,
-		Annotations: map[string]string{},
+		Namespace:       meta.Namespace,
+		Name:            meta.Name,
+		UID:             meta.UID,
+		ResourceVersion: meta.ResourceVersion,
+		Deleting:        meta.DeletionTimestamp != nil,
+		Annotations:     map[string]string{},
 		Misplaced: slices.Concat(
 			misplaced("metadata.labels", meta.Labels),
 			misplaced("spec.scheduler.metadata.annotations", spec.Scheduler.Metadata.Annotations),
@@ -101,6 +105,21 @@ func DecodeCluster(data []byte, keep []string) (*Cluster, error) {
 	_ = json.Unmarshal(spec.Scheduler.Spec, &pod)
 	cluster.Scheduler = scheduler.Inspect(pod)
 	return cluster, nil
+}
+
+// SameInput reports whether two versions of a cluster differ in nothing that
+// the controller reads.
+func (c *Cluster) SameInput(other *Cluster) bool {
+	return reflect.DeepEqual(c.input(), other.input())
+}
+
+func (c *Cluster) input() Cluster {
+	input := *c
+	input.ResourceVersion, input.Annotations = "", maps.Clone(c.Annotations)
+	for _, key := range OutputKeys() {
+		delete(input.Annotations, key)
+	}
+	return input
 }
 
 // Ours reports whether key is under our prefix, in any letter case.

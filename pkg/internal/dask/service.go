@@ -1,6 +1,7 @@
 package dask
 
 import (
+	"encoding/json"
 	"strconv"
 	"strings"
 
@@ -65,10 +66,11 @@ func ServiceOf(service *corev1.Service) *Service {
 	return trimmed
 }
 
-// Namespace is the namespace of a DaskCluster.
-type Namespace struct {
-	Labels map[string]string
-	// Annotations holds only those under our prefix.
-	Annotations map[string]string
-	Terminating bool
+// DecodeService reads a Service from JSON.
+func DecodeService(data []byte) (*Service, error) {
+	var service corev1.Service
+	if err := json.Unmarshal(data, &service); err != nil {
+		return nil, err
+	}
+	return ServiceOf(&service), nil
 }

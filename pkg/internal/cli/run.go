@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap/zapcore"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/daemon"
+)
+
+func controllerCommands(g *globals) []*cobra.Command {
+	return []*cobra.Command{runCommand(g), withdrawCommand(g)}
+}
+
+func runCommand(g *globals) *cobra.Command {
+	var flags daemonFlags
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run the controller",
+		Example: g.examples(`
+# Against the current context, with a domain from the config file
+$ run --config config.yaml`),
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := flags.resolve(cmd, g)
+			if err != nil {
+				return err
+			}
+			return daemon.Run(cmd.Context(), options)
+		},
+	}
+	flags.add(cmd, ":8081", ":8080")
+	return cmd
+}
+
+func withdrawCommand(g *globals) *cobra.Command {
+	var flags daemonFlags
+	var deployment string
+	var timeout time.Duration
+	cmd := &cobra.Command{
+		Use:   "withdraw",
+		Short: "Remove everything that the controller made, before an uninstall",
+		Example: g.examples(`
+# Stop the installed controller, so that it repairs nothing, and clear up
+$ withdraw --config config.yaml --stop-deployment dask-ingress/dask-ingress`),
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := flags.resolve(cmd, g)
+			if err != nil {
+				return err
+			}
+			return daemon.Withdraw(cmd.Context(), options, deployment, timeout)
+		},
+	}
+	flags.add(cmd, "0", "0")
+	cmd.Flags().StringVar(&deployment, "stop-deployment", "", "scale the controller's Deployment, as `namespace/name`, to zero first")
+	cmd.Flags().DurationVar(&timeout, "timeout", 10*time.Minute, "how long to keep trying")
+	return cmd
+}
+
+// daemonFlags are those that run and withdraw share.
+type daemonFlags struct {
+	configFile string
+	gates      string
+	logging    zap.Options
+	options    daemon.Options
+}
+
+func (f *daemonFlags) add(cmd *cobra.Command, probes, metrics string) {
+	flags, o := cmd.Flags(), &f.options
+	flags.StringVar(&f.configFile, "config", "", "the config `file`")
+	flags.StringVar(&f.gates, "feature-gates", "", config.GatesHelp())
+	flags.BoolVar(&o.LeaderElect, "leader-elect", false, "work only while holding a Lease, so that several replicas can run")
+	flags.StringVar(&o.LeaseName, "leader-election-id", "dask-ingress", "the `name` of that Lease")
+	flags.StringVar(&o.LeaseNamespace, "leader-election-namespace", "", "the `namespace` of that Lease (default that of the pod or the context)")
+	flags.StringVar(&o.ProbeAddress, "health-probe-bind-address", probes, "the `address` of /healthz and /readyz; 0 is off")
+	flags.StringVar(&o.MetricsAddress, "metrics-bind-address", metrics, "the `address` of /metrics; 0 is off")
+	flags.StringVar(&o.PprofAddress, "pprof-bind-address", "0", "the `address` of /debug/pprof; 0 is off")
+	flags.DurationVar(&o.DiscoveryInterval, "discovery-interval", 10*time.Second, "how often to look for APIs that came or went")
+
+	f.logging.StacktraceLevel = zapcore.DPanicLevel
+	logging := flag.NewFlagSet("", flag.ContinueOnError)
+	f.logging.BindFlags(logging)
+	flags.AddGoFlagSet(logging)
+}
+
+// resolve checks the admin's input before anything is asked of the API server.
+func (f *daemonFlags) resolve(cmd *cobra.Command, g *globals) (daemon.Options, error) {
+	o := f.options
+	if o.DiscoveryInterval <= 0 {
+		return o, withCode(exitUsage, errors.New("--discovery-interval must be above zero, such as 10s"))
+	}
+	gates, err := config.ParseGates(f.gates)
+	if err != nil {
+		return o, err
+	}
+	o.Config, err = config.Load(f.configFile, config.Options{Platforms: g.platforms, Override: os.Getenv(config.PlatformEnv), Gates: gates})
+	if err != nil {
+		return o, err
+	}
+	if o.REST, err = g.restConfig(); err != nil {
+		return o, err
+	}
+	if o.LeaseNamespace == "" {
+		if o.LeaseNamespace, err = g.namespace(); err != nil {
+			return o, err
+		}
+	}
+
+	logger := zap.New(zap.UseFlagOptions(&f.logging), zap.WriteTo(cmd.ErrOrStderr()))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+	logger.Info("Starting", "command", cmd.Name(), "version", Version(), "gates", gates)
+	return o, nil
+}

@@ -1,0 +1,149 @@
+// Package controller keeps each DaskCluster's routes and status in line with
+// its annotations. Start reading at [Controller.Reconcile].
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
+	clientdiscovery "k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/addons"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/claims"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/converge"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/discovery"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/kube"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/watch"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+const (
+	name = "dask-ingress"
+	// workers mostly wait for the API server, so there are more of them than cores.
+	workers          = 16
+	reconcileTimeout = 30 * time.Second
+	discoveryTimeout = 20 * time.Second
+)
+
+// Options configure a controller.
+type Options struct {
+	Config *config.Config
+	// DiscoveryInterval is how often the API server is asked what it serves.
+	DiscoveryInterval time.Duration
+}
+
+// Controller reconciles DaskClusters.
+type Controller struct {
+	config            *config.Config
+	discoveryInterval time.Duration
+	// withdrawing treats every cluster as opted out.
+	withdrawing bool
+
+	server watch.Server
+	events events.EventRecorder
+	clock  clock.PassiveClock
+	queue  *queue
+	claims *claims.Table
+	states *states
+
+	// wired is closed once start has set the rest.
+	wired  chan struct{}
+	inputs inputs
+	facts  *facts
+	engine *converge.Engine
+	synced atomic.Bool
+}
+
+func newController(mgr manager.Manager, options Options) (*Controller, error) {
+	client, err := kube.NewClient(mgr.GetConfig())
+	if err != nil {
+		return nil, err
+	}
+	bounded := rest.CopyConfig(mgr.GetConfig())
+	bounded.Timeout = discoveryTimeout
+	apis, err := clientdiscovery.NewDiscoveryClientForConfig(bounded)
+	if err != nil {
+		return nil, fmt.Errorf("making a discovery client: %w", err)
+	}
+	now := clock.RealClock{}
+	c := &Controller{
+		config:            options.Config,
+		discoveryInterval: options.DiscoveryInterval,
+		server:            watch.Server{Client: client, APIs: discovery.New(apis)},
+		events:            mgr.GetEventRecorder(name),
+		clock:             now,
+		queue:             &queue{clock: now, shares: map[string]*rate.Limiter{}},
+		states:            &states{clock: now, metrics: newMetrics(), clusters: map[types.NamespacedName]*state{}},
+		wired:             make(chan struct{}),
+	}
+	c.claims = claims.New(c.queue.addEvent)
+	return c, nil
+}
+
+// start opens the watches, which last until ctx ends.
+func (c *Controller) start(ctx context.Context) {
+	c.watchInputs(ctx)
+	c.facts = newFacts(ctx, c.server, c.everythingChanged)
+	c.engine = converge.New(ctx, c.server, converge.Options{
+		Kinds:        c.ownedKinds(),
+		Namespaces:   c.config.WatchNamespaces,
+		Claims:       c.claims,
+		Clock:        c.clock,
+		Changed:      c.enqueue,
+		StateChanged: c.everythingChanged,
+	})
+	c.inputs.start(c.config.WatchNamespaces)
+	close(c.wired)
+
+	go c.followAPIs(ctx)
+	go c.server.APIs.Poll(ctx, c.discoveryInterval)
+}
+
+// ownedKinds includes those of platforms that are not in use, since an earlier
+// config may have used them.
+func (c *Controller) ownedKinds() []platform.Kind {
+	kinds := addons.Kinds()
+	for _, profile := range c.config.All() {
+		for _, p := range profile.Platforms {
+			kinds = append(kinds, p.Describe().Kinds...)
+		}
+		for _, extension := range profile.Extensions {
+			kinds = append(kinds, extension.Kinds...)
+		}
+	}
+	return kinds
+}
+
+// settle waits until discovery has answered and each watch has synced or failed.
+func (c *Controller) settle(ctx context.Context) error {
+	err := errors.Join(
+		c.inputs.namespaces.Settle(ctx), c.inputs.clusters.Settle(ctx), c.inputs.services.Settle(ctx),
+		c.inputs.slices.Settle(ctx), c.engine.Settle(ctx),
+	)
+	c.synced.Store(err == nil)
+	return err
+}
+
+// ready is the readiness probe. With watchNamespaces, one namespace's trouble
+// is in the log and does not take the others' controller out of service.
+func (c *Controller) ready(request *http.Request) error {
+	switch {
+	case !c.synced.Load():
+		return errors.New("waiting for API discovery and the caches")
+	case c.inputs.limited:
+		return c.inputs.allNamespaces().Ready(request.Context())
+	default:
+		return c.inputs.ready(request.Context(), "")
+	}
+}

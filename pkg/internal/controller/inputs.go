@@ -1,0 +1,145 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/watch"
+)
+
+// errNamespaceUnseen means that one watch is ahead of another. The namespace's
+// own event brings the cluster back.
+var errNamespaceUnseen = errors.New("the cluster's namespace is not in the cache yet")
+
+// inputs are the caches of what users and the Dask operator write.
+type inputs struct {
+	// limited is true when each namespace has watches of its own.
+	limited    bool
+	clusters   *watch.Cache[dask.Cluster]
+	services   *watch.Cache[dask.Service]
+	slices     *watch.Cache[dask.Endpoints]
+	namespaces *watch.Cache[dask.Namespace]
+}
+
+func (c *Controller) watchInputs(ctx context.Context) {
+	var copied []string
+	for _, profile := range c.config.All() {
+		copied = append(copied, profile.AllowedAnnotations...)
+	}
+	c.inputs = inputs{
+		limited: len(c.config.WatchNamespaces) > 0,
+		clusters: watch.New(ctx, c.server, watch.Options[dask.Cluster]{
+			Decode:       func(_ *watch.Source, data []byte) (*dask.Cluster, error) { return dask.DecodeCluster(data, copied) },
+			Changed:      c.clusterChanged,
+			StateChanged: c.everythingChanged,
+		}),
+		services: watch.New(ctx, c.server, watch.Options[dask.Service]{
+			Decode: func(_ *watch.Source, data []byte) (*dask.Service, error) { return dask.DecodeService(data) },
+			Index: func(name types.NamespacedName, service *dask.Service) types.NamespacedName {
+				return types.NamespacedName{Namespace: name.Namespace, Name: service.ClusterName}
+			},
+			Changed:      c.serviceChanged,
+			StateChanged: c.everythingChanged,
+		}),
+		slices: watch.New(ctx, c.server, watch.Options[dask.Endpoints]{
+			Decode: func(_ *watch.Source, data []byte) (*dask.Endpoints, error) { return dask.DecodeEndpoints(data) },
+			Index: func(name types.NamespacedName, slice *dask.Endpoints) types.NamespacedName {
+				return types.NamespacedName{Namespace: name.Namespace, Name: slice.Service}
+			},
+			Changed:      c.endpointsChanged,
+			StateChanged: c.everythingChanged,
+		}),
+		namespaces: watch.New(ctx, c.server, watch.Options[dask.Namespace]{
+			Decode:       func(_ *watch.Source, data []byte) (*dask.Namespace, error) { return dask.DecodeNamespace(data) },
+			Changed:      c.namespaceChanged,
+			StateChanged: c.everythingChanged,
+		}),
+	}
+}
+
+// start opens the watches. Their handlers read the other caches, so all must exist first.
+func (in *inputs) start(namespaces []string) {
+	in.allNamespaces()
+	if !in.limited {
+		namespaces = []string{""}
+	}
+	for _, namespace := range namespaces {
+		in.clustersIn(namespace)
+		in.servicesIn(namespace)
+		in.slicesIn(namespace)
+	}
+}
+
+func (in *inputs) scope(namespace string) string {
+	if in.limited {
+		return namespace
+	}
+	return ""
+}
+
+func (in *inputs) clustersIn(namespace string) *watch.Mirror[dask.Cluster] {
+	return in.clusters.Watch(watch.Source{Kind: dask.ClusterKind(), Namespace: in.scope(namespace)})
+}
+
+func (in *inputs) servicesIn(namespace string) *watch.Mirror[dask.Service] {
+	return in.services.Watch(watch.Source{Kind: dask.ServiceKind(), Namespace: in.scope(namespace), Labels: dask.SchedulerSelector})
+}
+
+func (in *inputs) slicesIn(namespace string) *watch.Mirror[dask.Endpoints] {
+	return in.slices.Watch(watch.Source{Kind: dask.EndpointSliceKind(), Namespace: in.scope(namespace), Labels: dask.SchedulerSelector})
+}
+
+func (in *inputs) allNamespaces() *watch.Mirror[dask.Namespace] {
+	return in.namespaces.Watch(watch.Source{Kind: dask.NamespaceKind()})
+}
+
+// ready returns why the inputs of namespace cannot be relied on, or nil.
+func (in *inputs) ready(ctx context.Context, namespace string) error {
+	return cmp.Or(
+		in.allNamespaces().Ready(ctx),
+		in.clustersIn(namespace).Ready(ctx),
+		in.servicesIn(namespace).Ready(ctx),
+		in.slicesIn(namespace).Ready(ctx),
+	)
+}
+
+func (in *inputs) namespace(name string) *dask.Namespace {
+	return in.allNamespaces().Get(types.NamespacedName{Name: name})
+}
+
+// service returns the Service that cluster controls: of several, the operator's own.
+func (in *inputs) service(cluster *dask.Cluster) *dask.Service {
+	services := slices.DeleteFunc(in.services.Find(types.NamespacedName{Namespace: cluster.Namespace, Name: cluster.Name}),
+		func(service *dask.Service) bool { return service.ClusterUID != cluster.UID })
+	if len(services) == 0 {
+		return nil
+	}
+	if i := slices.IndexFunc(services, func(s *dask.Service) bool { return s.Name == dask.ServiceName(cluster.Name) }); i >= 0 {
+		return services[i]
+	}
+	return slices.MinFunc(services, func(a, b *dask.Service) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// endpoints leaves out the slices of an earlier Service of the same name.
+func (in *inputs) endpoints(namespace string, service *dask.Service) []*dask.Endpoints {
+	return slices.DeleteFunc(in.slices.Find(types.NamespacedName{Namespace: namespace, Name: service.Name}),
+		func(slice *dask.Endpoints) bool { return slice.ServiceUID != "" && slice.ServiceUID != service.UID })
+}
+
+// clusterKeys returns the clusters whose namespace matches.
+func (in *inputs) clusterKeys(matches func(namespace string) bool) []types.NamespacedName {
+	var keys []types.NamespacedName
+	for _, mirror := range in.clusters.Mirrors() {
+		mirror.Each(func(key types.NamespacedName, _ *dask.Cluster) {
+			if matches(key.Namespace) {
+				keys = append(keys, key)
+			}
+		})
+	}
+	return keys
+}

@@ -1,0 +1,95 @@
+package controller
+
+import (
+	"slices"
+
+	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/plan"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+const (
+	// ReasonNoService: the Dask operator has not made the scheduler's Service.
+	// Check that the operator runs; it never restores a Service that was deleted.
+	ReasonNoService exposure.Reason = "NoService"
+	// ReasonSchedulerNotReady: the Service has no ready endpoint on an exposed
+	// port. Wait, or check the scheduler's pod and the Service's selector.
+	ReasonSchedulerNotReady exposure.Reason = "SchedulerNotReady"
+	// ReasonCertificateNotReady: cert-manager has not issued a certificate.
+	// Wait, or describe the Certificate that the message names.
+	ReasonCertificateNotReady exposure.Reason = "CertificateNotReady"
+	// ReasonNamespaceTerminating: the namespace is being deleted, and the cluster with it.
+	ReasonNamespaceTerminating exposure.Reason = "NamespaceTerminating"
+)
+
+// checkSurroundings returns why nothing can be written for the cluster yet.
+func (r *round) checkSurroundings() error {
+	switch {
+	case r.namespace.Terminating:
+		return exposure.Wait(ReasonNamespaceTerminating,
+			"the namespace is being deleted, so nothing can be made in it; run the cluster in another namespace")
+	case r.service == nil:
+		return exposure.Wait(ReasonNoService,
+			"there is no Service %q that has the label %s and is controlled by this cluster; check that the Dask operator is running",
+			dask.ServiceName(r.key.Name), dask.SchedulerSelector)
+	}
+	return nil
+}
+
+func (c *Controller) checkEndpoints(r *round) error {
+	e := r.plan.Exposure
+	ports := []exposure.Port{e.Dashboard.Port}
+	if e.Scheduler != nil {
+		ports = append(ports, e.Scheduler.Port)
+	}
+	endpoints := c.inputs.endpoints(r.key.Namespace, r.service)
+	for _, port := range ports {
+		if !slices.ContainsFunc(endpoints, func(slice *dask.Endpoints) bool { return slice.Serves(port) }) {
+			return exposure.Wait(ReasonSchedulerNotReady,
+				"the Service %q has no ready endpoint for port %d; wait for the scheduler to start, or check its pod and the Service's selector and targetPort",
+				r.service.Name, port.Number)
+		}
+	}
+	return nil
+}
+
+func checkCertificates(p *plan.Plan, live platform.Reader) error {
+	for _, object := range p.Objects {
+		if !object.Kind.Is(platform.CertificateKind()) {
+			continue
+		}
+		namespace, name := object.Body.GetNamespace(), object.Body.GetName()
+		certificate, err := platform.Get[certmanagerv1.Certificate](live, object.Kind, namespace, name)
+		if err != nil {
+			return err
+		}
+		if issued, why := issuance(certificate); !issued {
+			return exposure.Wait(ReasonCertificateNotReady,
+				"cert-manager has not issued the Certificate \"%s/%s\" yet%s; if this lasts, ask an admin to check it and its issuer",
+				namespace, name, why)
+		}
+	}
+	return nil
+}
+
+// issuance gives cert-manager's explanation only for a failure. Its progress
+// messages would each cost a write, and tell a user nothing.
+func issuance(certificate *certmanagerv1.Certificate) (issued bool, why string) {
+	if certificate == nil {
+		return false, ""
+	}
+	for _, condition := range certificate.Status.Conditions {
+		switch {
+		case condition.ObservedGeneration != certificate.Generation:
+		case condition.Type == certmanagerv1.CertificateConditionReady && condition.Status == cmmeta.ConditionTrue:
+			return true, ""
+		case condition.Type == certmanagerv1.CertificateConditionIssuing && condition.Status == cmmeta.ConditionFalse:
+			why = " (" + condition.Message + ")"
+		}
+	}
+	return false, why
+}

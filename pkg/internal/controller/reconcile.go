@@ -1,0 +1,156 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/claims"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/converge"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/intent"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/plan"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// round is one reconcile of one cluster. Each step fills in what it learns.
+type round struct {
+	subject
+	began time.Time
+	state *state
+	pass  *converge.Pass
+
+	// intent is nil if the cluster is gone, has not opted in, or is refused outright.
+	intent *intent.Intent
+	choice plan.Choice
+	plan   *plan.Plan
+	seen   platform.Observation
+	// working is true once the new routes are written, admitted and have their certificates.
+	working bool
+	// problem is why the cluster is not Ready.
+	problem *exposure.Problem
+}
+
+// Reconcile brings one cluster's objects and status in line with its intent.
+// Opt-out, refusal and deletion take the same path as all else, and keep less.
+func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	c.queue.working()
+	subject, err := c.load(ctx, request.NamespacedName)
+	if errors.Is(err, errNamespaceUnseen) {
+		return reconcile.Result{}, nil
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	r := &round{subject: subject, state: c.states.of(subject), began: c.clock.Now()}
+	if r.pass, err = c.engine.Begin(ctx, subject.forEngine()); err != nil {
+		return reconcile.Result{}, err
+	}
+
+	err = c.expose(ctx, r)
+	r.problem = problemIn(err)
+	if pruneErr := r.pass.Prune(ctx, c.retention(r)); pruneErr != nil {
+		err = errors.Join(err, pruneErr)
+		r.problem = withCleanupFailure(r.problem, problemIn(pruneErr))
+	}
+	c.release(r)
+
+	// A conflict only means that the cache was behind, which is no news to a user.
+	if !apierrors.IsConflict(err) {
+		err = errors.Join(err, c.publish(ctx, r))
+	}
+	return c.finish(r, err)
+}
+
+// expose resolves, renders, claims, converges and observes, and returns why
+// the cluster is not Ready.
+func (c *Controller) expose(ctx context.Context, r *round) (err error) {
+	if r.cluster == nil || c.withdrawing {
+		return nil
+	}
+	if r.intent, err = intent.Resolve(c.config, c.intentInput(r)); r.intent == nil {
+		return err
+	}
+	if err := c.render(ctx, r); err != nil {
+		return err
+	}
+	if err := r.checkSurroundings(); err != nil {
+		return err
+	}
+	if err := c.claims.Claim(r.key, claims.Of(r.plan.Exposure)); err != nil {
+		return err
+	}
+	written := r.pass.Write(ctx, r.desired())
+
+	r.seen = r.plan.Observe(r.pass)
+	notWorking := cmp.Or(checkCertificates(r.plan, r.pass), r.seen.NotReady)
+	r.working = r.pass.Routed() && notWorking == nil
+	return cmp.Or(written, r.plan.Waiting, notWorking, c.checkEndpoints(r))
+}
+
+func (c *Controller) intentInput(r *round) intent.Input {
+	return intent.Input{
+		Cluster:         r.cluster,
+		Service:         r.service,
+		Namespace:       r.namespace,
+		NamespaceExists: func(name string) bool { return c.inputs.namespace(name) != nil },
+		Holds:           func(host string) bool { return c.claims.HoldsHost(r.key, host) },
+	}
+}
+
+func (c *Controller) render(ctx context.Context, r *round) (err error) {
+	facts := c.facts.during(ctx)
+	serving, err := c.serving(ctx, r)
+	if err != nil {
+		return err
+	}
+	if r.choice, err = plan.Choose(c.config.Gates, r.intent.Profile, facts, serving); err != nil {
+		return err
+	}
+	input := plan.Input{Intent: r.intent, Choice: r.choice, Facts: facts, Live: r.pass}
+	if r.service != nil {
+		input.Service = r.service.UID
+	}
+	r.plan, err = plan.Build(input)
+	return err
+}
+
+func (r *round) desired() converge.Desired {
+	desired := converge.Desired{
+		Seeds:       r.plan.Secrets,
+		Platform:    r.choice.Name,
+		Addresses:   claims.Of(r.plan.Exposure),
+		Protections: protectionsOf(r.plan.Exposure),
+		Postponed:   r.plan.Postponed,
+		Issued:      func() bool { return checkCertificates(r.plan, r.pass) == nil },
+	}
+	for _, object := range r.plan.Objects {
+		desired.Objects = append(desired.Objects, converge.Object(object))
+	}
+	return desired
+}
+
+// release frees the addresses that the cluster no longer asks for. While the
+// outcome of a write is unknown, a route may be on any of them.
+func (c *Controller) release(r *round) {
+	switch {
+	case !r.pass.Sure():
+	case r.intent == nil || r.refused() || r.service == nil:
+		c.claims.Release(r.key, nil)
+	default:
+		c.claims.Release(r.key, claims.Of(r.intent.Exposure))
+	}
+}
+
+func (r *round) refused() bool {
+	return r.problem != nil && r.problem.Status == exposure.Refused
+}
+
+func (r *round) published() dask.Report {
+	return dask.ReportOf(r.cluster.Annotations)
+}

@@ -1,0 +1,62 @@
+package controller
+
+import (
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/kube"
+)
+
+// ReasonInternalError: a platform or the controller failed in a way that it
+// did not foresee. Report it, with the controller's log.
+const ReasonInternalError exposure.Reason = "InternalError"
+
+// afterConflict gives the watch time to deliver what we collided with.
+const afterConflict = 50 * time.Millisecond
+
+// finish decides when the cluster is looked at again. A failed request is
+// retried with back-off. Any other problem waits for the event that ends it.
+func (c *Controller) finish(r *round, err error) (reconcile.Result, error) {
+	if apierrors.IsConflict(err) {
+		r.pass.RetryIn(afterConflict)
+		err = nil
+	}
+	again := r.pass.End()
+	if r.cluster == nil {
+		c.states.forget(r.key)
+	}
+	if !needsRetry(err) {
+		return reconcile.Result{RequeueAfter: again}, nil
+	}
+	if again > 0 {
+		c.queue.after(r.key, again)
+	}
+	return reconcile.Result{}, err
+}
+
+func needsRetry(err error) bool {
+	if _, failed := errors.AsType[*kube.Error](err); failed {
+		return true
+	}
+	return err != nil && exposure.ProblemOf(err) == nil
+}
+
+func problemIn(err error) *exposure.Problem {
+	if problem := exposure.ProblemOf(err); problem != nil || err == nil {
+		return problem
+	}
+	return exposure.ProblemOf(exposure.Wait(ReasonInternalError, "the controller failed, and will try again: %v", err))
+}
+
+// withCleanupFailure puts a failed delete ahead of a refusal or an opt-out,
+// since both would tell the user that nothing is exposed.
+func withCleanupFailure(problem, failure *exposure.Problem) *exposure.Problem {
+	if problem == nil || problem.Status == exposure.Refused {
+		return failure
+	}
+	return problem
+}

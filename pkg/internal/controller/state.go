@@ -1,0 +1,101 @@
+package controller
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+)
+
+// state is what this process remembers of one cluster. Losing it costs
+// nothing but a metric sample or a few seconds.
+type state struct {
+	uid       types.UID
+	firstSeen time.Time
+	// serving is the platform that last had the cluster's routes.
+	serving string
+	// workingSince is when the new routes of a move began to work.
+	workingSince time.Time
+	// unannounced is the last report that was announced, while a patch is in doubt.
+	unannounced *dask.Report
+
+	// The lock of states guards the rest.
+	report       dask.Report
+	waitingSince time.Time
+}
+
+// states holds the state of every cluster, and keeps the metrics in step.
+type states struct {
+	clock   clock.PassiveClock
+	metrics *metrics
+
+	mu       sync.Mutex
+	clusters map[types.NamespacedName]*state
+}
+
+func (s *states) of(subject subject) *state {
+	if subject.cluster == nil {
+		return &state{}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	current := s.clusters[subject.key]
+	if current == nil || current.uid != subject.cluster.UID {
+		s.drop(subject.key)
+		current = &state{uid: subject.cluster.UID, firstSeen: s.clock.Now()}
+		s.clusters[subject.key] = current
+	}
+	return current
+}
+
+func (s *states) forget(key types.NamespacedName) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.drop(key)
+}
+
+func (s *states) drop(key types.NamespacedName) {
+	if old := s.clusters[key]; old != nil {
+		s.metrics.move(old.report, dask.Report{})
+		delete(s.clusters, key)
+	}
+}
+
+// startWaiting starts the clock for time to Ready.
+func (s *states) startWaiting(cluster *state) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if cluster.waitingSince.IsZero() {
+		cluster.waitingSince = s.clock.Now()
+	}
+}
+
+// record notes the report that replaces published.
+func (s *states) record(cluster *state, published, report dask.Report, began time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.metrics.move(cluster.report, report)
+	cluster.report = report
+
+	if cluster.waitingSince.IsZero() && (published.Status == "" || published.Status == exposure.Refused) {
+		cluster.waitingSince = began
+	}
+	if report.Status == exposure.Ready && !cluster.waitingSince.IsZero() {
+		s.metrics.timeToReady.WithLabelValues(report.Platform).Observe(s.clock.Since(cluster.waitingSince).Seconds())
+	}
+	if report.Status != exposure.Pending {
+		cluster.waitingSince = time.Time{}
+	}
+}
+
+// said reports whether report is the last that this process published for cluster.
+func (s *states) said(key types.NamespacedName, report dask.Report) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	cluster := s.clusters[key]
+	return cluster != nil && cluster.report == report
+}

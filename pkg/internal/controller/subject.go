@@ -1,0 +1,77 @@
+package controller
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/converge"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+)
+
+// subject is a cluster and its surroundings, as one reconcile sees them.
+type subject struct {
+	key types.NamespacedName
+	// cluster is nil if it is gone, or lingers with a deletion timestamp.
+	cluster *dask.Cluster
+	// service is nil unless this life of the cluster controls one.
+	service   *dask.Service
+	namespace dask.Namespace
+}
+
+// load reads the subject from the caches. Since a cache miss must delete
+// nothing, it asks the API server before objects would go for lack of an owner.
+func (c *Controller) load(ctx context.Context, key types.NamespacedName) (subject, error) {
+	s := subject{key: key}
+	if err := c.inputs.ready(ctx, key.Namespace); err != nil {
+		return s, err
+	}
+	var err error
+	clusters := c.inputs.clustersIn(key.Namespace)
+	if s.cluster = clusters.Get(key); s.cluster == nil && c.engine.Has(key) {
+		if s.cluster, err = clusters.Fetch(ctx, key); err != nil {
+			return s, err
+		}
+	}
+	if s.cluster == nil || s.cluster.Deleting {
+		s.cluster = nil
+		return s, nil
+	}
+
+	if s.service = c.inputs.service(s.cluster); s.service == nil && c.engine.Has(key) {
+		name := types.NamespacedName{Namespace: key.Namespace, Name: dask.ServiceName(key.Name)}
+		service, err := c.inputs.servicesIn(key.Namespace).Fetch(ctx, name)
+		if err != nil {
+			return s, err
+		}
+		if service != nil && service.ClusterUID != "" && service.ClusterUID != s.cluster.UID {
+			// It may belong to a later life that the cache has not seen.
+			if s.cluster, err = clusters.Fetch(ctx, key); err != nil || s.cluster == nil {
+				return s, err
+			}
+		}
+		if service != nil && service.ClusterUID == s.cluster.UID {
+			s.service = service
+		}
+	}
+
+	namespace := c.inputs.namespace(key.Namespace)
+	if namespace == nil {
+		return s, errNamespaceUnseen
+	}
+	s.namespace = *namespace
+	return s, nil
+}
+
+func (s subject) forEngine() converge.Subject {
+	out := converge.Subject{Key: s.key}
+	if s.cluster != nil {
+		out.UID = s.cluster.UID
+		out.Blocked = dask.ReportOf(s.cluster.Annotations).Reason == converge.ReasonObjectInTheWay
+	}
+	if s.service != nil {
+		out.Anchor = &metav1.OwnerReference{APIVersion: "v1", Kind: "Service", Name: s.service.Name, UID: s.service.UID}
+	}
+	return out
+}

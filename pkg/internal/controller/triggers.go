@@ -1,0 +1,109 @@
+package controller
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/watch"
+)
+
+// The caches hold only what a reconcile reads, so a change that leaves the
+// trimmed object as it was needs none.
+
+func (c *Controller) clusterChanged(change watch.Change[dask.Cluster]) {
+	if before, after := change.Before, change.After; before != nil && after != nil && before.SameInput(after) {
+		report := dask.ReportOf(after.Annotations)
+		if report == dask.ReportOf(before.Annotations) || c.states.said(change.Name, report) {
+			return
+		}
+	}
+	c.enqueue(change.Name, change.Listed)
+}
+
+func (c *Controller) serviceChanged(change watch.Change[dask.Service]) {
+	for _, service := range differing(change) {
+		c.enqueueOwner(change.Name.Namespace, service, change.Listed)
+	}
+}
+
+func (c *Controller) endpointsChanged(change watch.Change[dask.Endpoints]) {
+	namespace := change.Name.Namespace
+	for _, slice := range differing(change) {
+		service := c.inputs.servicesIn(namespace).Get(types.NamespacedName{Namespace: namespace, Name: slice.Service})
+		c.enqueueOwner(namespace, service, change.Listed)
+	}
+}
+
+func (c *Controller) enqueueOwner(namespace string, service *dask.Service, listed bool) {
+	if service != nil && service.ClusterName != "" {
+		c.enqueue(types.NamespacedName{Namespace: namespace, Name: service.ClusterName}, listed)
+	}
+}
+
+func (c *Controller) namespaceChanged(change watch.Change[dask.Namespace]) {
+	// Before the first reconcile, every cluster is in the queue anyway.
+	if len(differing(change)) == 0 || !c.queue.isWorking() {
+		return
+	}
+	name := change.Name.Name
+	if change.After == nil {
+		c.queue.forget(name)
+	}
+	// When team-prod goes, prod may ask for the hosts that end in its name.
+	keys := c.inputs.clusterKeys(func(namespace string) bool {
+		return namespace == name || (change.After == nil && strings.HasSuffix(name, "-"+namespace))
+	})
+	for _, key := range keys {
+		c.enqueue(key, change.Listed)
+	}
+}
+
+// everythingChanged is for what any cluster may depend on: an API, a right or a fact.
+func (c *Controller) everythingChanged() {
+	for _, key := range c.allKeys() {
+		c.enqueue(key, true)
+	}
+}
+
+// allKeys returns every cluster of this release, and every one that has left something behind.
+func (c *Controller) allKeys() []types.NamespacedName {
+	<-c.wired
+	keys := c.inputs.clusterKeys(c.config.Watches)
+	for _, key := range c.engine.Subjects() {
+		if c.config.Watches(key.Namespace) && c.inputs.clustersIn(key.Namespace).Get(key) == nil {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// enqueue asks for a reconcile. What a sweep or a standby finds goes behind
+// fresh events, unless the cluster is new and still waits for its URL.
+func (c *Controller) enqueue(key types.NamespacedName, sweep bool) {
+	if !c.config.Watches(key.Namespace) {
+		return
+	}
+	if !sweep && c.queue.isWorking() {
+		c.queue.addEvent(key)
+		return
+	}
+	urgent := false
+	if cluster := c.inputs.clustersIn(key.Namespace).Get(key); cluster != nil {
+		report := dask.ReportOf(cluster.Annotations)
+		urgent = report.Status == "" || (report.Status == exposure.Pending && report.Reason == ReasonNoService)
+	}
+	c.queue.addSwept(key, urgent)
+}
+
+// differing returns the sides of a change that exist, or none if they are alike.
+func differing[T any](change watch.Change[T]) []*T {
+	if reflect.DeepEqual(change.Before, change.After) {
+		return nil
+	}
+	return slices.DeleteFunc([]*T{change.Before, change.After}, func(side *T) bool { return side == nil })
+}

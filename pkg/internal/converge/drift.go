@@ -1,0 +1,120 @@
+package converge
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+)
+
+// An object seldom comes back as it was sent: the server fills in defaults,
+// and webhooks change what they like. So drift is measured against the reply
+// to our last write. After a restart there is no such reply, and managedFields
+// stand in for it: they credit defaults and webhooks to no other writer.
+
+// content lists the top-level fields that are ours, whole. Others are left
+// alone, such as the pull secrets that OpenShift adds to a ServiceAccount.
+func (d *draft) content() []string {
+	fields := sets.KeySet(d.object.Object).Insert("spec", "data", "binaryData")
+	return sets.List(fields.Delete("apiVersion", "kind", "metadata"))
+}
+
+// digest stands for everything in have that we would repair.
+func (d *draft) digest(have *unstructured.Unstructured) string {
+	parts := []string{
+		encode(only(have.GetLabels(), d.object.GetLabels())),
+		encode(only(have.GetAnnotations(), d.object.GetAnnotations())),
+		encode(metav1.GetControllerOfNoCopy(have)),
+	}
+	for _, field := range d.content() {
+		parts = append(parts, encode(have.Object[field]))
+	}
+	return exposure.Hash(parts...)
+}
+
+// explains reports whether have is what writing the draft could have left,
+// given the fields in which others have set something.
+func (d *draft) explains(have *unstructured.Unstructured, edited []string) bool {
+	want := d.object
+	if !maps.Equal(only(have.GetLabels(), want.GetLabels()), want.GetLabels()) ||
+		!maps.Equal(only(have.GetAnnotations(), want.GetAnnotations()), want.GetAnnotations()) ||
+		!reflect.DeepEqual(metav1.GetControllerOfNoCopy(have), metav1.GetControllerOfNoCopy(want)) {
+		return false
+	}
+	for _, field := range d.content() {
+		if reflect.DeepEqual(have.Object[field], want.Object[field]) {
+			continue
+		}
+		// Removing a field leaves no trace in managedFields, hence covers.
+		if slices.Contains(edited, field) || slices.Contains(edited, anyField) || !covers(have.Object[field], want.Object[field]) {
+			return false
+		}
+	}
+	return true
+}
+
+// covers reports whether the JSON value have has something wherever want has.
+func covers(have, want any) bool {
+	switch want := want.(type) {
+	case map[string]any:
+		fields, _ := have.(map[string]any)
+		for key, value := range want {
+			if !covers(fields[key], value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		items, _ := have.([]any)
+		if len(items) != len(want) {
+			return len(items) > len(want)
+		}
+		return slices.EqualFunc(items, want, covers)
+	default:
+		// The server omits zero values.
+		return have != nil || want == nil || reflect.ValueOf(want).IsZero()
+	}
+}
+
+// over returns have with the draft laid over it. Labels, annotations, owners
+// and finalizers that others added survive.
+func (d *draft) over(have *unstructured.Unstructured, last stamp) *unstructured.Unstructured {
+	want := d.object
+	have.SetGroupVersionKind(want.GroupVersionKind())
+	have.SetLabels(labels.Merge(without(have.GetLabels(), last.Labels), want.GetLabels()))
+	have.SetAnnotations(labels.Merge(without(have.GetAnnotations(), last.Annotations), want.GetAnnotations()))
+	others := slices.DeleteFunc(have.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return owner.UID == last.Owner || owner.UID == d.stamp.Owner || (owner.Controller != nil && *owner.Controller)
+	})
+	have.SetOwnerReferences(append(want.GetOwnerReferences(), others...))
+	for _, field := range d.content() {
+		if value, set := want.Object[field]; set {
+			have.Object[field] = value
+		} else {
+			delete(have.Object, field)
+		}
+	}
+	return have
+}
+
+// only returns the entries of have whose keys are in want.
+func only(have, want map[string]string) map[string]string {
+	maps.DeleteFunc(have, func(key, _ string) bool {
+		_, wanted := want[key]
+		return !wanted
+	})
+	return have
+}
+
+func without(entries map[string]string, keys []string) map[string]string {
+	for _, key := range keys {
+		delete(entries, key)
+	}
+	return entries
+}

@@ -1,0 +1,29 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/platform"
+)
+
+// DashboardURL returns the dashboard's address, or "" until the platform has assigned a host.
+func (p *Plan) DashboardURL(seen platform.Observation) string {
+	return p.dashboard(seen).URL(p.Exposure.Dashboard.StatusPath())
+}
+
+// SchedulerURL returns the address for remote clients, or "" if there is none yet.
+func (p *Plan) SchedulerURL(seen platform.Observation) string {
+	if p.Exposure.Scheduler == nil {
+		return ""
+	}
+	origin := p.Routing.Scheduler
+	origin.Host = cmp.Or(seen.SchedulerHost, origin.Host)
+	return origin.DaskAddress()
+}
+
+func (p *Plan) dashboard(seen platform.Observation) exposure.Origin {
+	origin := p.Routing.Dashboard
+	origin.Host = cmp.Or(seen.DashboardHost, origin.Host)
+	return origin
+}
