@@ -15,11 +15,11 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
 
-// ReasonParentMissing: gatewayAPI.parentRefs is empty, or names a Gateway that
+// ReasonParentMissing means that gatewayAPI.parentRefs is empty, or names a Gateway that
 // does not exist or whose GatewayClass does not. Create it, or correct the setting.
 const ReasonParentMissing exposure.Reason = "ParentMissing"
 
-// ReasonNoListener: a parent Gateway has no listener that takes the route's
+// ReasonNoListener means that a parent Gateway has no listener that takes the route's
 // protocol, host and namespace. Change the listener as the message says, or name another.
 const ReasonNoListener exposure.Reason = "NoListener"
 

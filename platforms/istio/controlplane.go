@@ -8,7 +8,7 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
 
-// ReasonMeshNotReady: OpenShift Service Mesh 2 is installed, and no
+// ReasonMeshNotReady means that OpenShift Service Mesh 2 is installed, and no
 // ServiceMeshControlPlane is ready. Wait for it, or add its namespace to istio.searchNamespaces.
 const ReasonMeshNotReady exposure.Reason = "MeshNotReady"
 

@@ -14,11 +14,11 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
 
-// ReasonGatewayMissing: Istio's ingress gateway, its Service's port, or the Gateway
+// ReasonGatewayMissing means that Istio's ingress gateway, its Service's port, or the Gateway
 // in istio.gateway was not found. Install it, or set the key that the message names.
 const ReasonGatewayMissing exposure.Reason = "GatewayMissing"
 
-// ReasonGatewayAmbiguous: several Istio ingress gateways were found. Choose one
+// ReasonGatewayAmbiguous means that several Istio ingress gateways were found. Choose one
 // with istio.gatewayNamespace and istio.gatewaySelector.
 const ReasonGatewayAmbiguous exposure.Reason = "GatewayAmbiguous"
 

@@ -12,7 +12,7 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
 
-// ReasonNoServer: the Gateway in istio.gateway has no HTTP or HTTPS server that
+// ReasonNoServer means that the Gateway in istio.gateway has no HTTP or HTTPS server that
 // takes the cluster's host from its namespace. Add the host to one.
 const ReasonNoServer exposure.Reason = "NoServer"
 
