@@ -39,11 +39,6 @@ func (s tlsSettings) choices() []string {
 
 func (d draft) readTLS() (err error) {
 	in := d.in.TLS
-	// Default values with no name, as a values file lists them, choose nothing.
-	if in.Issuer.Name == "" && cmp.Or(in.Issuer.Kind, clusterIssuerKind) == clusterIssuerKind &&
-		cmp.Or(in.Issuer.Group, certManagerGroup) == certManagerGroup {
-		in.Issuer = exposure.Issuer{}
-	}
 	chosen := in.choices()
 	switch {
 	case len(chosen) > 1:

@@ -21,16 +21,16 @@ import (
 // and returns those that are not empty as JSON. As for kubectl, a bare yes or
 // off is a boolean.
 func Documents(r io.Reader, limit int) ([]json.RawMessage, error) {
-	return read(r, limit, true)
-}
-
-// LiteralDocuments is [Documents] for a reader that knows each value's type:
-// a bare yes or off stays text, as it must in "proxy-buffering: off".
-func LiteralDocuments(r io.Reader, limit int) ([]json.RawMessage, error) {
 	return read(r, limit, false)
 }
 
-func read(r io.Reader, limit int, wordsAreBooleans bool) ([]json.RawMessage, error) {
+// LiteralDocuments is [Documents] for a reader that knows each value's type:
+// a bare yes, off or 007 stays text, as it must in "proxy-buffering: off".
+func LiteralDocuments(r io.Reader, limit int) ([]json.RawMessage, error) {
+	return read(r, limit, true)
+}
+
+func read(r io.Reader, limit int, literal bool) ([]json.RawMessage, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func read(r io.Reader, limit int, wordsAreBooleans bool) ([]json.RawMessage, err
 	if documents, ok := splitJSON(text); ok {
 		return documents, refuseDuplicates(documents)
 	}
-	return splitYAML(text, &converter{budget: expansion * limit, wordsAreBooleans: wordsAreBooleans})
+	return splitYAML(text, &converter{budget: expansion * limit, literal: literal})
 }
 
 // splitJSON exists because YAML has neither all of JSON's escapes nor streams without "---".

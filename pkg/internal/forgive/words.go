@@ -53,8 +53,10 @@ func Suggest(typed string, known []string) string {
 	for _, word := range known {
 		plain := letters(word)
 		distance := levenshtein.ComputeDistance(typed, plain)
-		near := distance <= min(3, (len(plain)+2)/3) || contains(typed, plain) || contains(plain, typed)
-		if near && (best == "" || distance < least) {
+		if contains(typed, plain) || contains(plain, typed) {
+			distance = min(distance, 1)
+		}
+		if distance <= min(3, (len(plain)+2)/3) && (best == "" || distance < least) {
 			best, least = word, distance
 		}
 	}
@@ -66,6 +68,9 @@ func Hint(typed string, known []string) string {
 	if word := Suggest(typed, known); word != "" {
 		return fmt.Sprintf("did you mean %q?", word)
 	}
+	if len(known) == 0 {
+		return "remove it"
+	}
 	return "use one of " + strings.Join(known, ", ")
 }
 
@@ -74,7 +79,7 @@ func letters(word string) string {
 	return strings.NewReplacer("-", "", "_", "", " ", "").Replace(Word(word))
 }
 
-// contains catches a word with a part added or left out, such as hostname for host.
+// contains catches a part added or left out, as in hostname for host, which counts as one slip.
 func contains(whole, part string) bool {
 	return len(part) >= 4 && strings.Contains(whole, part)
 }

@@ -22,8 +22,9 @@ const (
 // accept a repeated key or refuse one that overrides a merged anchor's.
 type converter struct {
 	// budget is roughly the number of bytes that may still be produced.
-	budget           int
-	wordsAreBooleans bool
+	budget int
+	// literal keeps as text what only YAML 1.1 reads as a boolean or a number.
+	literal bool
 }
 
 func (c *converter) value(node *yaml.Node, depth int) (any, error) {
@@ -97,11 +98,11 @@ func (c *converter) scalar(node *yaml.Node) any {
 	case "!!null":
 		return nil
 	case "!!int", "!!float":
-		return number(node)
+		return c.number(node)
 	case "!!bool", "!!str":
 		// Given a bool to fill, the library also takes YAML 1.1's yes, no, on and off.
 		var value bool
-		mayBeBoolean := node.ShortTag() == "!!bool" || (c.wordsAreBooleans && node.Style == 0 && len(node.Value) <= len("off"))
+		mayBeBoolean := node.ShortTag() == "!!bool" || (!c.literal && node.Style == 0 && len(node.Value) <= len("off"))
 		if mayBeBoolean && node.Decode(&value) == nil {
 			return value
 		}
@@ -110,13 +111,15 @@ func (c *converter) scalar(node *yaml.Node) any {
 }
 
 // number keeps the digits as they were typed wherever JSON can, so that 1.10 stays 1.10.
-func number(node *yaml.Node) any {
+func (c *converter) number(node *yaml.Node) any {
 	var value float64
-	if node.Decode(&value) != nil || math.IsInf(value, 0) || math.IsNaN(value) {
+	switch {
+	case node.Decode(&value) != nil || math.IsInf(value, 0) || math.IsNaN(value):
 		return node.Value
-	}
-	if json.Valid([]byte(node.Value)) {
+	case json.Valid([]byte(node.Value)):
 		return json.Number(node.Value)
+	case c.literal:
+		return node.Value
 	}
 	return value
 }
