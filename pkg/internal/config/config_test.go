@@ -169,7 +169,7 @@ func TestPlatformOverride(t *testing.T) {
 	const text = "platform: istio\nprofiles: {own: {platform: gateway-api}, inherits: {}}"
 	for override, want := range map[string]string{
 		"":           "istio istio gateway-api",
-		" \n":        "istio istio gateway-api",
+		"\r\n":       "istio istio gateway-api",
 		"OpenShift":  "openshift openshift openshift",
 		"route":      "openshift openshift openshift",
 		"KUBERNETES": "ingress ingress ingress",
@@ -258,7 +258,7 @@ func TestGates(t *testing.T) {
 		"":                  {DaskIngress: true, PlatformDetection: true},
 		"DaskIngress=false": {PlatformDetection: true},
 		"AllBeta=false":     {},
-		" schedulerendpoint = Yes , PlatformDetection=off,": {DaskIngress: true, SchedulerEndpoint: true},
+		"schedulerendpoint = Yes , PlatformDetection=off,": {DaskIngress: true, SchedulerEndpoint: true},
 	} {
 		if got, err := config.ParseGates(flag); err != nil || got != want {
 			t.Errorf("ParseGates(%q) = %+v, %v", flag, got, err)

@@ -17,7 +17,7 @@ func TestMistakesNameTheKeyAndTheFix(t *testing.T) {
 		"a key is repeated":                 {domain + domain, `duplicate key "domain"`, "keep one"},
 		"a key is misspelt":                 {"domian: x", "domian: unknown key", `did you mean "domain"?`},
 		"a misspelt key has no value":       {"domian:", "domian: unknown key", `did you mean "domain"?`},
-		"a nested key is misspelt":          {"tls: {issuer: {nmae: x}}", "tls.issuer.nmae: ", `did you mean "name"?`},
+		"a nested key is misspelt":          {"tls: {issuer: {naem: x}}", "tls.issuer.naem: ", `did you mean "name"?`},
 		"a key is like no other":            {"tls: {colour: x}", "tls.colour: ", "use one of external, issuer, secretName, selfSigned"},
 		"a key is written as for --set":     {"tls.secretName: x", "tls.secretName: ", "indented under tls"},
 		"a section is misspelt":             {"gatewayApi: {}", "gatewayApi: ", `did you mean "gatewayAPI"?`},

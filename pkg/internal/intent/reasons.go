@@ -2,44 +2,44 @@ package intent
 
 import "github.com/dask-ingress/dask-ingress/pkg/exposure"
 
-// ReasonDisabled: the feature gate DaskIngress is off. An admin switches it on.
+// ReasonDisabled means that the feature gate DaskIngress is off. An admin switches it on.
 const ReasonDisabled exposure.Reason = "Disabled"
 
-// ReasonUnknownAnnotation: a key under ingress.dask.org/ is not one of ours. Correct or remove it.
+// ReasonUnknownAnnotation means that a key under ingress.dask.org/ is not one of ours. Correct or remove it.
 const ReasonUnknownAnnotation exposure.Reason = "UnknownAnnotation"
 
-// ReasonMisplacedAnnotation: one of our keys is where it has no effect. Move it to the DaskCluster's metadata.annotations.
+// ReasonMisplacedAnnotation means that one of our keys is where it has no effect. Move it to the DaskCluster's metadata.annotations.
 const ReasonMisplacedAnnotation exposure.Reason = "MisplacedAnnotation"
 
-// ReasonInvalidAnnotation: an annotation's value cannot be read, or is too long. Correct it.
+// ReasonInvalidAnnotation means that an annotation's value cannot be read, or is too long. Correct it.
 const ReasonInvalidAnnotation exposure.Reason = "InvalidAnnotation"
 
-// ReasonUnknownProfile: the config has no profile of that name. Choose one that it has.
+// ReasonUnknownProfile means that the config has no profile of that name. Choose one that it has.
 const ReasonUnknownProfile exposure.Reason = "UnknownProfile"
 
-// ReasonProfileNotAllowed: the profile's namespaceSelector leaves out this namespace. Choose another profile, or have an admin label the namespace.
+// ReasonProfileNotAllowed means that the profile's namespaceSelector leaves out this namespace. Choose another profile, or have an admin label the namespace.
 const ReasonProfileNotAllowed exposure.Reason = "ProfileNotAllowed"
 
-// ReasonHostNotAllowed: the host is outside allowedHosts, or is kept for someone else. Choose another, or have an admin extend allowedHosts.
+// ReasonHostNotAllowed means that the host is outside allowedHosts, or is kept for someone else. Choose another, or have an admin extend allowedHosts.
 const ReasonHostNotAllowed exposure.Reason = "HostNotAllowed"
 
-// ReasonTemplateFailed: a template in the config gives no valid host or URL for this cluster's name. Rename the cluster, or have an admin correct the template.
+// ReasonTemplateFailed means that a template in the config gives no valid host or URL for this cluster's name. Rename the cluster, or have an admin correct the template.
 const ReasonTemplateFailed exposure.Reason = "TemplateFailed"
 
-// ReasonExternalName: the scheduler's Service is an ExternalName, which could lead anywhere. Make the cluster again with a ClusterIP Service.
+// ReasonExternalName means that the scheduler's Service is an ExternalName, which could lead anywhere. Make the cluster again with a ClusterIP Service.
 const ReasonExternalName exposure.Reason = "ExternalName"
 
-// ReasonNoDashboardPort: the Service has no port that is known to be the dashboard's. Add http-dashboard, or name one in the dashboard-port annotation.
+// ReasonNoDashboardPort means that the Service has no port that is known to be the dashboard's. Add http-dashboard, or name one in the dashboard-port annotation.
 const ReasonNoDashboardPort exposure.Reason = "NoDashboardPort"
 
-// ReasonClientPort: the port for the dashboard leads to a listener for clients, which runs code. Choose the dashboard's port, or correct its targetPort.
+// ReasonClientPort means that the port for the dashboard leads to a listener for clients, which runs code. Choose the dashboard's port, or correct its targetPort.
 const ReasonClientPort exposure.Reason = "ClientPort"
 
-// ReasonDashboardPrefix: the scheduler's --dashboard-prefix is not a plain path, or not the one that path routing gives it. Remove the flag.
+// ReasonDashboardPrefix means that the scheduler's --dashboard-prefix is not a plain path, or not the one that path routing gives it. Remove the flag.
 const ReasonDashboardPrefix exposure.Reason = "DashboardPrefix"
 
-// ReasonCodeExecution: the dashboard port would let anyone run code or change the cluster. Switch that off, or use a profile with sign-in.
+// ReasonCodeExecution means that the dashboard port would let anyone run code or change the cluster. Switch that off, or use a profile with sign-in.
 const ReasonCodeExecution exposure.Reason = "CodeExecution"
 
-// ReasonSchedulerEndpointDisabled: the scheduler annotation needs the feature gate SchedulerEndpoint. Remove it, or have an admin switch the gate on.
+// ReasonSchedulerEndpointDisabled means that the scheduler annotation needs the feature gate SchedulerEndpoint. Remove it, or have an admin switch the gate on.
 const ReasonSchedulerEndpointDisabled exposure.Reason = "SchedulerEndpointDisabled"
