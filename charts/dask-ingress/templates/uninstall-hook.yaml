@@ -30,8 +30,8 @@ spec:
           args:
             - withdraw
             - --stop-deployment={{ .Release.Namespace }}/{{ $name }}
-            - --health-probe-bind-address=0
-            - --metrics-bind-address=0
+            {{- /* Ahead of the deadline, so that the log says what is left. */}}
+            - --timeout={{ max 1 (sub (int .Values.uninstallHook.activeDeadlineSeconds) 20) }}s
             {{- include "dask-ingress.args" . | nindent 12 }}
           {{- include "dask-ingress.container" . | nindent 10 }}
       {{- include "dask-ingress.pod" . | nindent 6 }}

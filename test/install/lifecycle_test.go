@@ -1,0 +1,135 @@
+package install_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/dask-ingress/dask-ingress/test/harness"
+)
+
+var _ = Describe("helm upgrade", func() {
+	It("rolls the pods, and keeps the right to prune what earlier values made until it is told not to", func(ctx SpecContext) {
+		r := install(ctx, domain+issuer+allowFrom+"platform: ingress")
+		controller := r.start(ctx)
+		t := newTenant(ctx, newNamespace(ctx))
+		t.becomesReadyOn(ctx, "ingress")
+		Expect(t.kinds(ctx)).To(Equal("Certificate Ingress Middleware"))
+		before := r.deployment(ctx).Spec.Template
+		Expect(controller.Stop()).To(Succeed())
+
+		moved := domain + "platform: openshift\n"
+		r.upgrade(ctx, moved)
+		after := r.deployment(ctx).Spec.Template
+		Expect(after).NotTo(Equal(before))
+
+		By("upgrading again before the controller has run")
+		r.upgrade(ctx, moved+"replicas: 2")
+		Expect(r.deployment(ctx).Spec.Template).To(Equal(after))
+		Expect(r.may(ctx, "create", "ingresses.networking.k8s.io", "", "")).To(BeFalse())
+
+		controller = r.start(ctx)
+		t.becomesReadyOn(ctx, "openshift")
+		Eventually(ctx, t.kinds).Should(Equal("Route"))
+		Expect(denied(controller.Identity)).To(BeEmpty())
+
+		r.upgrade(ctx, moved+"rbac: {keepFormerRights: false}")
+		Eventually(func() bool { return r.may(ctx, "delete", "ingresses.networking.k8s.io", "", "") }).Should(BeFalse())
+	})
+})
+
+var _ = Describe("helm uninstall", func() {
+	It("leaves no route, tracker or status behind", func(ctx SpecContext) {
+		r := install(ctx, domain+issuer+"platform: istio\nprofiles: {plain: {platform: ingress}}")
+		controller := r.start(ctx)
+		meshed, plain := newTenant(ctx, newNamespace(ctx)), newTenant(ctx, newNamespace(ctx), harness.With("profile", "plain"))
+		meshed.becomesReadyOn(ctx, "istio")
+		plain.becomesReadyOn(ctx, "ingress")
+		Expect(meshed.kinds(ctx)).To(ContainSubstring("ExposureTracker"))
+
+		uninstall := must(cluster.StartProcess("helm", harness.Command{
+			Program: "helm", Args: []string{"uninstall", r.name, "--namespace", home}, Kubeconfig: cluster.Admin.Kubeconfig,
+		}))
+		job := &batchv1.Job{}
+		Eventually(ctx, cluster.Client.Get).WithArguments(client.ObjectKey{Namespace: home, Name: r.name + "-withdraw"}, job).Should(Succeed())
+		Expect(admit(ctx, home, job.Spec.Template)).To(Succeed())
+		c := prepare(ctx, home, job.Spec.Template.Spec)
+		hook := must(cluster.StartProcess("withdraw", harness.Command{
+			Program: must(harness.Binary()), Args: c.args, Env: c.env, Kubeconfig: c.identity.Kubeconfig,
+		}))
+
+		By("standing in for the Deployment's controller, and then for the Job's")
+		Eventually(func() int32 { return *r.deployment(ctx).Spec.Replicas }).Should(BeZero(), hook.Log)
+		Expect(controller.Stop()).To(Succeed())
+		Eventually(hook.Exited()).Should(BeClosed(), hook.Log)
+		Expect(hook.ExitCode()).To(BeZero(), hook.Log)
+		complete(ctx, job)
+
+		Eventually(uninstall.Exited()).Should(BeClosed(), uninstall.Log)
+		Expect(uninstall.ExitCode()).To(BeZero(), uninstall.Log)
+		meshed.isWithdrawn(ctx)
+		plain.isWithdrawn(ctx)
+		Expect(denied(c.identity)).To(BeEmpty())
+		Expect(cluster.Exec(ctx, "kubectl", "get", "clusterroles,clusterrolebindings,roles,rolebindings,deployments,jobs,configmaps,services",
+			"--all-namespaces", "--selector=app.kubernetes.io/instance="+r.name, "--output=name")).To(BeEmpty())
+	})
+})
+
+func complete(ctx context.Context, job *batchv1.Job) {
+	GinkgoHelper()
+	now := metav1.Now()
+	job.Status = batchv1.JobStatus{StartTime: &now, CompletionTime: &now, Succeeded: 1, Conditions: []batchv1.JobCondition{
+		{Type: batchv1.JobSuccessCriteriaMet, Status: corev1.ConditionTrue},
+		{Type: batchv1.JobComplete, Status: corev1.ConditionTrue},
+	}}
+	Expect(cluster.Client.Status().Update(ctx, job)).To(Succeed())
+}
+
+var _ = Describe("The kustomization", func() {
+	It("installs a working controller with the user's domain and image, and rolls it on a change", func(ctx SpecContext) {
+		dir := GinkgoT().TempDir()
+		Expect(os.CopyFS(dir, os.DirFS(must(harness.Path("config"))))).To(Succeed())
+		editAndApply := func(replacements ...string) {
+			file := filepath.Join(dir, "kustomization.yaml")
+			edited := strings.NewReplacer(replacements...).Replace(string(must(os.ReadFile(file))))
+			Expect(os.WriteFile(file, []byte(edited), 0o600)).To(Succeed())
+			Expect(cluster.Apply(ctx, "", must(cluster.Exec(ctx, "kustomize", "build", dir)))).To(Succeed())
+		}
+		r := release{namespace: "dask-ingress", name: "dask-ingress"}
+
+		editAndApply("newName: dask-ingress", "newName: registry.test/dask-ingress")
+		before := r.deployment(ctx).Spec.Template
+		Expect(before.Spec.Containers[0].Image).To(Equal("registry.test/dask-ingress:dev"))
+		Expect(admit(ctx, r.namespace, before)).To(Succeed())
+		editAndApply("dask.example.com", "dask.test")
+		Expect(r.deployment(ctx).Spec.Template).NotTo(Equal(before))
+
+		// In a pod, the controller reads its namespace from a file.
+		controller := r.start(ctx, "--leader-election-namespace="+r.namespace)
+		t := newTenant(ctx, newNamespace(ctx))
+		Eventually(ctx, t.status).Should(And(HaveField("Status", "Ready"), HaveField("DashboardURL", HaveSuffix(".dask.test/status"))))
+		Expect(denied(controller.Identity)).To(BeEmpty())
+	})
+
+	It("has samples that the API server accepts", func(ctx SpecContext) {
+		namespace := newNamespace(ctx)
+		for _, file := range must(filepath.Glob(must(harness.Path("config", "samples", "*.yaml")))) {
+			objects := must(harness.Decode(string(must(os.ReadFile(file)))))
+			Expect(objects).NotTo(BeEmpty(), file)
+			for _, object := range objects {
+				if object.GetKind() != "Namespace" {
+					object.SetNamespace(namespace)
+				}
+				Expect(cluster.Client.Create(ctx, object, client.DryRunAll, client.FieldValidation("Strict"))).To(Succeed(), file)
+			}
+		}
+	})
+})
