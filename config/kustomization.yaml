@@ -11,7 +11,7 @@ images:
 
 # The controller's config file. A change gives the ConfigMap a new name, which rolls the pods.
 configMapGenerator:
-  - name: dask-ingress
+  - name: dask-ingress-config
     literals:
       - |
         config.yaml=

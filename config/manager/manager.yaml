@@ -81,7 +81,7 @@ spec:
       volumes:
         - name: config
           configMap:
-            name: dask-ingress
+            name: dask-ingress-config
 ---
 apiVersion: v1
 kind: Service

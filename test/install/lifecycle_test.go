@@ -36,11 +36,13 @@ var _ = Describe("helm upgrade", func() {
 		Expect(r.deployment(ctx).Spec.Template).To(Equal(after))
 		Expect(r.may(ctx, "create", "ingresses.networking.k8s.io", "", "")).To(BeFalse())
 
+		By("starting the new controller")
 		controller = r.start(ctx)
 		t.becomesReadyOn(ctx, "openshift")
 		Eventually(ctx, t.kinds).Should(Equal("Route"))
 		Expect(denied(controller.Identity)).To(BeEmpty())
 
+		By("dropping the former rights")
 		r.upgrade(ctx, moved+"rbac: {keepFormerRights: false}")
 		Eventually(func() bool { return r.may(ctx, "delete", "ingresses.networking.k8s.io", "", "") }).Should(BeFalse())
 	})

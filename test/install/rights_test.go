@@ -183,14 +183,14 @@ func serve(ctx context.Context, namespace string, s scenario, options ...harness
 	By("repairing each object")
 	const role = harness.Prefix + "role"
 	for _, object := range must(t.objects(ctx)) {
-		if want, marked := object.Labels[role]; marked && object.Kind != "ExposureTracker" {
+		if want := object.GetLabels()[role]; object.GetKind() != "ExposureTracker" {
 			drift := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{"`+role+`":"edited"}}}`))
 			Expect(cluster.Client.Patch(ctx, object.DeepCopy(), drift)).To(Succeed())
 			Eventually(ctx, func() (string, error) {
 				live := object.DeepCopy()
 				err := cluster.Client.Get(ctx, client.ObjectKeyFromObject(live), live)
-				return live.Labels[role], err
-			}).Should(Equal(want), object.Kind)
+				return live.GetLabels()[role], err
+			}).Should(Equal(want), object.GetKind())
 		}
 	}
 

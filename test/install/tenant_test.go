@@ -113,8 +113,8 @@ func (t tenant) becomesReadyOn(ctx context.Context, platform string) {
 }
 
 // objects returns what the controller has made for the tenant, in any namespace. Secrets belong to cert-manager.
-func (t tenant) objects(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
-	var found []metav1.PartialObjectMetadata
+func (t tenant) objects(ctx context.Context) ([]unstructured.Unstructured, error) {
+	var found []unstructured.Unstructured
 	for _, name := range []string{
 		"ConfigMap.v1.", "Service.v1.", "ServiceAccount.v1.", "Deployment.v1.apps",
 		"Role.v1.rbac.authorization.k8s.io", "RoleBinding.v1.rbac.authorization.k8s.io",
@@ -128,14 +128,14 @@ func (t tenant) objects(ctx context.Context) ([]metav1.PartialObjectMetadata, er
 		"ExposureTracker.v1alpha1.ingress.dask.org",
 	} {
 		kind, _ := schema.ParseKindArg(name)
-		list := &metav1.PartialObjectMetadataList{}
+		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(*kind)
 		if err := cluster.Client.List(ctx, list, client.MatchingLabels{"app.kubernetes.io/managed-by": "dask-ingress"}); err != nil {
 			return nil, err
 		}
 		for _, object := range list.Items {
-			if object.Annotations[harness.Prefix+"cluster"] == client.ObjectKeyFromObject(t.dask).String() {
-				object.SetGroupVersionKind(*kind)
+			tracked, _, _ := unstructured.NestedString(object.Object, "spec", "cluster", "uid")
+			if tracked == string(t.dask.GetUID()) || object.GetAnnotations()[harness.Prefix+"cluster"] == client.ObjectKeyFromObject(t.dask).String() {
 				found = append(found, object)
 			}
 		}
@@ -148,7 +148,7 @@ func (t tenant) kinds(ctx context.Context) (string, error) {
 	objects, err := t.objects(ctx)
 	var kinds []string
 	for _, object := range objects {
-		kinds = append(kinds, object.Kind)
+		kinds = append(kinds, object.GetKind())
 	}
 	slices.Sort(kinds)
 	return strings.Join(slices.Compact(kinds), " "), err

@@ -64,7 +64,7 @@ securityContext: {{- toYaml . | nindent 2 }}
 volumes:
   - name: config
     configMap:
-      name: {{ include "dask-ingress.fullname" . }}
+      name: {{ include "dask-ingress.fullname" . }}-config
   {{- range $name, $chart := .Values.extensionCharts }}
   - name: chart-{{ $name }}
     configMap:
