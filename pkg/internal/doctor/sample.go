@@ -57,9 +57,9 @@ func sampleIntent(gates config.Gates, profile *config.Profile, namespace *corev1
 	}
 	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: dask.ServiceName(cluster.Name)}, Spec: declared.Spec.Scheduler.Service}
 
-	// The profile is tried even while no namespace may use it.
+	// The profile stands in for the default one, and is tried even while no namespace may use it.
 	open := *profile
-	open.Namespaces = labels.Everything()
+	open.Name, open.Namespaces = "", labels.Everything()
 	return intent.Resolve(&config.Config{Gates: gates, Default: &open}, intent.Input{
 		Cluster:   cluster,
 		Service:   dask.ServiceOf(service),

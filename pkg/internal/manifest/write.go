@@ -31,6 +31,10 @@ func WriteYAML[T any](w io.Writer, values ...T) error {
 		if documents[i], err = yaml.JSONToYAML(data); err != nil {
 			return err
 		}
+		// The encoder leaves a few raw, such as a change of text direction. JSON is YAML too.
+		if bytes.ContainsFunc(documents[i], isControl) {
+			documents[i] = append([]byte("# In JSON form, to show its control characters.\n"), data...)
+		}
 	}
 	_, err := w.Write(bytes.Join(documents, []byte("---\n")))
 	return err
@@ -48,11 +52,16 @@ func encode(value any) ([]byte, error) {
 	}
 	escaped := make([]byte, 0, plain.Len())
 	for _, r := range plain.String() {
-		if r == '\n' || unicode.IsPrint(r) || r > 0xFFFF {
-			escaped = utf8.AppendRune(escaped, r)
-		} else {
+		// Beyond this, JSON and YAML have no escape in common.
+		if isControl(r) && r <= 0xFFFF {
 			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		} else {
+			escaped = utf8.AppendRune(escaped, r)
 		}
 	}
 	return escaped, nil
+}
+
+func isControl(r rune) bool {
+	return r != '\n' && !unicode.IsGraphic(r)
 }

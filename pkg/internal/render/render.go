@@ -104,9 +104,14 @@ func (r renderer) plan(c *cluster) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	built, err := plan.Build(plan.Input{Intent: wanted, Choice: choice, Facts: r.assume(wanted.Profile, choice), Service: service.UID})
+	facts := r.assume(wanted.Profile, choice)
+	input := plan.Input{Intent: wanted, Choice: choice, Facts: withoutRivals(facts, wanted.Profile, choice), Service: service.UID}
+	built, err := plan.Build(input)
 	if err != nil {
-		return nil, err
+		input.Facts = facts
+		if built, err = plan.Build(input); err != nil {
+			return nil, err
+		}
 	}
 	if err := r.claims.Claim(c.key(), claims.Of(built.Exposure)); err != nil {
 		return nil, err
@@ -115,16 +120,13 @@ func (r renderer) plan(c *cluster) (*plan.Plan, error) {
 }
 
 // assume returns the facts of a usual install, and notes once what they are.
-func (r renderer) assume(profile *config.Profile, choice plan.Choice) platform.Facts {
+func (r renderer) assume(profile *config.Profile, choice plan.Choice) platform.Snapshot {
 	var facts platform.Snapshot
 	phrase := "the extensions' APIs are served"
 	if choice.Platform != nil {
 		facts, phrase = platform.Assume(choice.Platform)
 	}
-	facts.Kinds = append(facts.Kinds, addons.Kinds()...)
-	for _, extension := range profile.Extensions {
-		facts.Kinds = append(facts.Kinds, extension.Kinds...)
-	}
+	facts.Kinds = slices.Concat(facts.Kinds, addons.Kinds(), extensionKinds(profile))
 
 	note := fmt.Sprintf("assuming a usual install of the platform %s: %s", choice.Name, phrase)
 	if profile.Platform == config.Auto {
@@ -134,6 +136,27 @@ func (r renderer) assume(profile *config.Profile, choice plan.Choice) platform.F
 		r.notes = append(r.notes, note)
 	}
 	return facts
+}
+
+// withoutRivals leaves out the other platforms' routes. A platform may put one
+// in front of its own where that API is served, but a usual install has it only
+// if the config cannot do without.
+func withoutRivals(facts platform.Snapshot, profile *config.Profile, choice plan.Choice) platform.Snapshot {
+	facts.Kinds = slices.DeleteFunc(slices.Clone(facts.Kinds), func(kind platform.Kind) bool {
+		return slices.ContainsFunc(profile.Platforms, func(other platform.Platform) bool {
+			return other.Describe().Name != choice.Name && other.Describe().Kinds[0].Is(kind)
+		})
+	})
+	facts.Kinds = append(facts.Kinds, extensionKinds(profile)...)
+	return facts
+}
+
+func extensionKinds(profile *config.Profile) []platform.Kind {
+	var kinds []platform.Kind
+	for _, extension := range profile.Extensions {
+		kinds = append(kinds, extension.Kinds...)
+	}
+	return kinds
 }
 
 // Manifests returns the plan's objects, without the empty status that Go types bring.

@@ -1,0 +1,244 @@
+package cli_test
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/dask-ingress/dask-ingress/test/harness"
+	"github.com/dask-ingress/dask-ingress/test/harness/certmanager"
+)
+
+type finding struct {
+	Level, Check, Profile, Message, Fix string
+}
+
+// doctor also holds each run to what is promised of all: a fix for every finding, and an exit code to match.
+func doctor(ctx context.Context, as harness.Identity, args ...string) []finding {
+	GinkgoHelper()
+	result := must(harness.CLI(ctx, as, append([]string{"doctor", "-o", "json"}, args...)...))
+	var output struct{ Items []finding }
+	Expect(json.Unmarshal([]byte(result.Stdout), &output)).To(Succeed(), result.Stderr)
+	Expect(output.Items).To(HaveEach(Or(HaveField("Level", "ok"), HaveField("Fix", Not(BeEmpty())))))
+	code := 0
+	if slices.ContainsFunc(output.Items, func(f finding) bool { return f.Level == "failed" }) {
+		code = 1
+	}
+	Expect(result.ExitCode).To(Equal(code))
+	return output.Items
+}
+
+func find(level, check, inText string) types.GomegaMatcher {
+	return ContainElement(And(HaveField("Level", level), HaveField("Check", check),
+		WithTransform(func(f finding) string { return f.Message + "; " + f.Fix }, ContainSubstring(inText))))
+}
+
+func beHealthy() types.GomegaMatcher { return Not(ContainElement(HaveField("Level", "failed"))) }
+
+// install applies the chart, and marks its Deployment available as a STAND-IN for the kubelet.
+func install(ctx context.Context, values string) (namespace string) {
+	GinkgoHelper()
+	namespace = must(cluster.CreateNamespace(ctx, nil))
+	manifests := must(harness.Command{
+		Program: "helm",
+		Args:    []string{"template", "dask-ingress", must(harness.Path("charts", "dask-ingress")), "-n", namespace, "--no-hooks", "-f", "-"},
+		Stdin:   usualConfig + "\n" + values,
+	}.Output(ctx))
+	Expect(cluster.Apply(ctx, namespace, manifests)).To(Succeed())
+	deployment := &appsv1.Deployment{}
+	Expect(cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "dask-ingress"}, deployment)).To(Succeed())
+	DeferCleanup(func(ctx SpecContext) error { return cluster.Client.Delete(ctx, deployment) })
+	deployment.Status = appsv1.DeploymentStatus{Replicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
+	Expect(cluster.Client.Status().Update(ctx, deployment)).To(Succeed())
+	return namespace
+}
+
+var _ = Describe("doctor", func() {
+	asAdmin := func(ctx context.Context) []finding { return doctor(ctx, cluster.Admin) }
+	withConfig := func(ctx context.Context, settings string) []finding {
+		GinkgoHelper()
+		return doctor(ctx, cluster.Admin, "--config", must(cluster.WriteFile("config.yaml", usualConfig+"\n"+settings)))
+	}
+
+	It("passes the chart as installed, says which platform and why, and warns of the missing sign-in", func(ctx SpecContext) {
+		install(ctx, "")
+		Eventually(ctx, asAdmin).Should(And(
+			beHealthy(),
+			find("ok", "operator", "is served"),
+			find("ok", "platform", "ingress, because no other platform was detected"),
+			find("ok", "dns", "loopback"),
+			find("ok", "rights", "has all"),
+			find("warning", "auth", "no sign-in"),
+		))
+		Expect(must(harness.CLI(ctx, cluster.Admin, "doctor")).Stdout).To(MatchRegexp(`(?m)^warning +auth +dashboards have no sign-in.*\n +fix: set auth.mode`))
+	})
+
+	It("agrees with the chart on the rights for many settings at once", func(ctx SpecContext) {
+		must(certmanager.CreateClusterIssuer(ctx, cluster, "private"))
+		install(ctx, `
+watchNamespaces: [default]
+featureGates: {SchedulerEndpoint: true}
+tls: {issuer: {name: private}}
+auth: {mode: forward, url: "http://auth.localhost/auth"}
+networkPolicy: {enabled: true, from: [{namespaceSelector: {matchLabels: {role: proxy}}}]}
+extensions: [{name: link, kinds: [{apiVersion: v1, kind: ConfigMap, resource: configmaps}], chart: /etc/dask-ingress-charts/link}]`)
+		Eventually(ctx, asAdmin).Should(And(
+			beHealthy(),
+			find("ok", "rights", "has all"),
+			find("ok", "issuer", `"private" is ready`),
+			find("ok", "auth", "must sign in"),
+			find("ok", "remote clients", "TLS"),
+			find("skipped", "extensions", `"link"`),
+		))
+	})
+
+	It("names each right that the controller lacks, to write and to read", func(ctx SpecContext) {
+		namespace := install(ctx, "")
+		var bindings rbacv1.ClusterRoleBindingList
+		Expect(cluster.Client.List(ctx, &bindings)).To(Succeed())
+		own := slices.IndexFunc(bindings.Items, func(b rbacv1.ClusterRoleBinding) bool {
+			return len(b.Subjects) > 0 && b.Subjects[0].Namespace == namespace
+		})
+		role := &rbacv1.ClusterRole{}
+		Expect(cluster.Client.Get(ctx, client.ObjectKey{Name: bindings.Items[own].RoleRef.Name}, role)).To(Succeed())
+		for i, rule := range role.Rules {
+			if slices.Contains(rule.APIGroups, "networking.k8s.io") {
+				role.Rules[i].Verbs = []string{"get", "list", "delete"}
+			}
+		}
+		Expect(cluster.Client.Update(ctx, role)).To(Succeed())
+
+		Eventually(ctx, asAdmin).Should(And(
+			find("failed", "rights", "may not watch, create, update ingresses.networking.k8s.io cluster-wide"),
+			find("failed", "rights", "may not watch ingressclasses.networking.k8s.io"),
+		))
+	})
+
+	It("takes the platform from the Deployment's environment", func(ctx SpecContext) {
+		install(ctx, "extraEnv: [{name: DASK_INGRESS_PLATFORM, value: OpenShift}]")
+		Expect(asAdmin(ctx)).To(And(find("ok", "platform", "openshift, because DASK_INGRESS_PLATFORM"), find("failed", "route", "routes.route.openshift.io")))
+	})
+
+	It("asks which of several releases is meant, and notices one with no pod", func(ctx SpecContext) {
+		first, second := install(ctx, ""), install(ctx, "replicas: 0")
+		Expect(harness.CLI(ctx, cluster.Admin, "doctor")).To(failWith(1, "choose one with --release"))
+		Expect(doctor(ctx, cluster.Admin, "-n", first)).To(find("ok", "controller", first))
+		Expect(doctor(ctx, cluster.Admin, "--release", second+"/dask-ingress")).To(find("failed", "controller", "scaled to zero"))
+	})
+
+	It("fails without a release, unless it has a config to check", func(ctx SpecContext) {
+		Expect(asAdmin(ctx)).To(find("failed", "controller", "install the Helm chart"))
+		Expect(withConfig(ctx, "")).To(And(beHealthy(), find("ok", "route", "would get http://doctor-sample-")))
+	})
+
+	DescribeTable("finds what the first hour trips over",
+		func(ctx SpecContext, settings, check, text string) {
+			Expect(withConfig(ctx, settings)).To(find("failed", check, text))
+		},
+		Entry("a misspelt key", "ingres: {}", "config", `did you mean "ingress"`),
+		Entry("a class that does not exist", "ingress: {className: nginx}", "route", "nginx"),
+		Entry("a Gateway with no Gateway API", "gatewayAPI: {parentRefs: [{namespace: infra, name: public}]}", "route", "gateway.networking.k8s.io"),
+		Entry("an issuer that does not exist", "tls: {issuer: {name: letsencrypt}}", "issuer", `"letsencrypt" does not exist`),
+		Entry("a sign-in that the platform cannot enforce", "auth: {mode: openshift}", "route", "CannotProtect"),
+	)
+
+	It("says which profile a finding is about, and repeats none that it inherits", func(ctx SpecContext) {
+		findings := withConfig(ctx, "profiles: {inner: {ingress: {className: missing}, namespaceSelector: {matchLabels: {tier: none}}}}")
+		own := slices.DeleteFunc(findings, func(f finding) bool { return f.Profile != "inner" })
+		Expect(own).To(And(find("failed", "route", "missing"), find("warning", "namespaces", "no watched namespace"), Not(find("warning", "auth", ""))))
+	})
+
+	It("skips what a user may not see, and fails none of it", func(ctx SpecContext) {
+		install(ctx, "")
+		user := newTenant(ctx)
+		config := must(cluster.WriteFile("config.yaml", usualConfig+"\ntls: {issuer: {name: letsencrypt}}"))
+		Expect(doctor(ctx, user.Identity)).To(And(beHealthy(), find("skipped", "controller", "you may not list Deployments")))
+		Expect(doctor(ctx, user.Identity, "--config", config)).To(And(
+			beHealthy(), find("skipped", "route", "ingressclasses"), find("skipped", "issuer", "you may not get"), find("skipped", "rights", "")))
+	})
+
+	It("says that the Dask operator is missing, as other commands do", func(ctx SpecContext) {
+		Expect(cluster.RemoveCRDs(ctx, harness.DaskCRDs)).To(Succeed())
+		DeferCleanup(func(ctx SpecContext) error { return cluster.InstallCRDs(ctx, harness.DaskCRDs) })
+		Expect(withConfig(ctx, "")).To(find("failed", "operator", "install the Dask Kubernetes operator"))
+		Expect(harness.CLI(ctx, cluster.Admin, "expose", "etl")).To(failWith(1, "install the Dask Kubernetes operator"))
+	})
+})
+
+var _ = Describe("doctor NAME", func() {
+	var user tenant
+	examine := func(ctx context.Context) []finding { return doctor(ctx, user.Identity, "etl", "-n", user.namespace) }
+	// pod is a STAND-IN for one that the operator's Deployments would make.
+	pod := func(ctx context.Context, dask *unstructured.Unstructured, component string) {
+		GinkgoHelper()
+		Expect(cluster.Client.Create(ctx, &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: user.namespace, Name: "etl-" + component,
+				Labels: map[string]string{"dask.org/cluster-name": dask.GetName(), "dask.org/component": component},
+			},
+			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: component, Image: "dask", Ports: []corev1.ContainerPort{
+				{Name: "tcp-comm", ContainerPort: harness.CommPort}, {Name: "http-dashboard", ContainerPort: harness.DashboardPort},
+			}}}},
+		})).To(Succeed())
+	}
+	BeforeEach(func(ctx SpecContext) { user = newTenant(ctx) })
+
+	It("follows a working cluster from annotation to endpoint, as far as the user may look", func(ctx SpecContext) {
+		startController(ctx, usualConfig)
+		dask, _ := user.create(ctx, "etl", harness.Endpoints{})
+		pod(ctx, dask, "scheduler")
+		pod(ctx, dask, "worker")
+		Expect(user.run(ctx, "expose", "etl")).To(HaveField("ExitCode", 0))
+		Expect(examine(ctx)).To(And(beHealthy(), find("skipped", "service", "you may not"), find("skipped", "objects", "ingresses")))
+
+		user.grant(ctx, "pods", viewing)
+		var steps []string
+		for _, f := range examine(ctx) {
+			steps = append(steps, f.Level+" "+f.Check)
+		}
+		Expect(strings.Join(steps, ", ")).To(Equal("ok annotation, ok status, ok service, ok selector, ok endpoints, ok objects, ok dns"))
+
+		Expect(user.run(ctx, "expose", "etl", "--profile", "none")).To(HaveField("ExitCode", 3))
+		Expect(examine(ctx)).To(find("failed", "status", "UnknownProfile"))
+	})
+
+	selecting := func(selector map[string]string) harness.DaskOption {
+		return func(d *harness.DaskCluster) { d.Spec.Scheduler.Service.Selector = selector }
+	}
+	DescribeTable("names the broken link",
+		func(ctx SpecContext, option harness.DaskOption, check, text string) {
+			user.grant(ctx, "pods", viewing)
+			dask, _ := user.create(ctx, "etl", harness.Endpoints{NotReady: check == "endpoints"}, option)
+			pod(ctx, dask, "scheduler")
+			pod(ctx, dask, "worker")
+			Expect(examine(ctx)).To(find("failed", check, text))
+		},
+		Entry("no annotation", harness.WithArgs(), "annotation", "run: dask-ingress expose etl"),
+		Entry("a label in its place", harness.WithLabels(map[string]string{harness.Prefix + "enabled": "true"}), "annotation", "metadata.labels"),
+		Entry("no controller", harness.Enabled(), "status", "no controller has answered"),
+		Entry("a selector copied from another cluster", selecting(map[string]string{"dask.org/cluster-name": "simple"}), "selector", "matches no scheduler"),
+		Entry("a selector with a label that the pod lacks", selecting(map[string]string{"app": "dask"}), "selector", "matches no scheduler"),
+		Entry("a selector that takes in workers", selecting(map[string]string{"dask.org/cluster-name": "etl"}), "selector", "also matches the pod etl-worker"),
+		Entry("a target that the pod does not name", harness.WithPorts(harness.Port("dashboard", 8787)), "ports", `leads to "dashboard"`),
+		Entry("a scheduler that is not ready", harness.Enabled(), "endpoints", "no ready endpoint"),
+		Entry("a Ready status with no route behind it", published("http://etl.localhost/status"), "objects", "there is no route"),
+	)
+
+	It("notices that the Service is gone", func(ctx SpecContext) {
+		user.grant(ctx, "pods", viewing)
+		_, service := user.create(ctx, "etl", harness.Endpoints{})
+		Expect(cluster.Client.Delete(ctx, service)).To(Succeed())
+		Expect(examine(ctx)).To(find("failed", "service", "etl-scheduler does not exist"))
+	})
+})

@@ -1,0 +1,97 @@
+package cli_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/dask-ingress/dask-ingress/test/harness"
+)
+
+var _ = Describe("expose and unexpose", func() {
+	var user tenant
+	BeforeEach(func(ctx SpecContext) { user = newTenant(ctx) })
+
+	Context("with a controller", Ordered, ContinueOnFailure, func() {
+		BeforeAll(func(ctx SpecContext) {
+			startController(ctx, usualConfig+"\nprofiles: {inner: {domain: inner.localhost}}")
+		})
+
+		It("prints the URL alone, and writes nothing the second time", func(ctx SpecContext) {
+			user.create(ctx, "etl", harness.Endpoints{})
+			Expect(user.run(ctx, "expose", "etl")).To(succeedWith(user.url("etl") + "\n"))
+			Expect(user.run(ctx, "expose", "daskcluster.kubernetes.dask.org/etl", "-o", "json").Stdout).To(MatchJSON(
+				`{"namespace": "` + user.namespace + `", "name": "etl", "status": "Ready", "platform": "ingress", "dashboardURL": "` + user.url("etl") + `"}`))
+			Expect(must(cluster.Requests(user.Identity)).Count("patch", "daskclusters")).To(Equal(1))
+		})
+
+		It("answers each change with its own result, never the one before", func(ctx SpecContext) {
+			user.create(ctx, "etl", harness.Endpoints{})
+			Expect(user.run(ctx, "expose", "etl", "--host", "elsewhere.localhost")).To(failWith(3, "outside the allowed hosts"))
+			Expect(user.run(ctx, "expose", "etl", "--host", "HTTPS://Reports-"+user.namespace+".dask.localhost/")).To(succeedWith(user.url("reports") + "\n"))
+			Expect(user.run(ctx, "expose", "etl")).To(succeedWith(user.url("reports") + "\n"))
+			Expect(user.run(ctx, "expose", "etl", "--host=", "--profile", "inner")).To(succeedWith("http://etl-" + user.namespace + ".inner.localhost/status\n"))
+			Expect(user.run(ctx, "expose", "etl", "--scheduler")).To(failWith(3, "SchedulerEndpoint"))
+			Expect(user.run(ctx, "expose", "etl", "--scheduler=false", "--profile=")).To(succeedWith(user.url("etl") + "\n"))
+		})
+
+		It("says what it waits for, and goes on when that comes", func(ctx SpecContext) {
+			_, service := user.create(ctx, "etl", harness.Endpoints{NotReady: true})
+			waiting := must(cluster.StartProcess("expose", user.command("expose", "etl")))
+			Eventually(ctx, waiting.Log).Should(MatchRegexp(`Waiting \(\w+\): .*scheduler`))
+			Expect(user.run(ctx, "expose", "etl", "--timeout", "300ms")).To(failWith(4, "error: etl is not ready"))
+
+			Expect(cluster.SetEndpoints(ctx, service, harness.Endpoints{})).To(Succeed())
+			Eventually(ctx, waiting.Exited()).Should(BeClosed())
+			Expect(waiting.ExitCode()).To(BeZero())
+			Expect(waiting.Log()).To(HaveSuffix(user.url("etl") + "\n"))
+		})
+
+		It("stops waiting for a cluster that is deleted", func(ctx SpecContext) {
+			dask, _ := user.create(ctx, "etl", harness.Endpoints{NotReady: true})
+			waiting := must(cluster.StartProcess("expose", user.command("expose", "etl")))
+			Eventually(ctx, waiting.Log).Should(ContainSubstring("Waiting"))
+			Expect(cluster.Client.Delete(ctx, dask)).To(Succeed())
+			Eventually(ctx, waiting.Log).Should(ContainSubstring("deleted meanwhile"))
+		})
+
+		It("withdraws a cluster that its Namespace opted in, and returns only then", func(ctx SpecContext) {
+			Expect(cluster.Annotate(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: user.namespace}}, "enabled", "true")).To(Succeed())
+			dask, _ := user.create(ctx, "etl", harness.Endpoints{})
+			Eventually(ctx, cluster.Status).WithArguments(dask).Should(HaveField("Status", "Ready"))
+
+			Expect(user.run(ctx, "unexpose", "etl")).To(succeedWith(""))
+			var ingresses networkingv1.IngressList
+			Expect(cluster.Client.List(ctx, &ingresses, client.InNamespace(user.namespace))).To(Succeed())
+			Expect(ingresses.Items).To(BeEmpty())
+			Expect(cluster.Status(ctx, dask)).To(BeZero())
+		})
+	})
+
+	Context("with no controller", func() {
+		It("says so, and takes no old status for the answer", func(ctx SpecContext) {
+			user.create(ctx, "etl", harness.Endpoints{}, published(user.url("etl")))
+			Expect(user.run(ctx, "expose", "etl", "--profile", "inner", "--timeout", "1s")).To(failWith(4, "no controller answered within 1s"))
+			Expect(user.run(ctx, "unexpose", "etl", "--timeout", "1s")).To(failWith(4, "no controller answered"))
+		})
+
+		It("leaves kubectl wait no old status either, with --no-wait", func(ctx SpecContext) {
+			dask, _ := user.create(ctx, "etl", harness.Endpoints{}, published(user.url("etl")))
+			Expect(user.run(ctx, "expose", "etl", "--dashboard-port", "8787", "--no-wait")).To(succeedWith(""))
+			Expect(cluster.Client.Get(ctx, client.ObjectKeyFromObject(dask), dask)).To(Succeed())
+			Expect(dask.GetAnnotations()).To(And(HaveKeyWithValue(harness.Prefix+"dashboard-port", "8787"), Not(HaveKey(harness.Prefix+"status"))))
+		})
+
+		It("suggests the name that was meant", func(ctx SpecContext) {
+			user.create(ctx, "nightly", harness.Endpoints{})
+			Expect(user.run(ctx, "expose", "nigthly")).To(failWith(1, `did you mean "nightly"?`))
+		})
+
+		It("names the fix for another's namespace", func(ctx SpecContext) {
+			Expect(harness.CLI(ctx, user.Identity, "expose", "etl")).To(failWith(1, "choose your own namespace with -n"))
+		})
+	})
+})
