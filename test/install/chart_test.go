@@ -118,6 +118,11 @@ rbac: {extraRules: [{apiGroups: [projectcontour.io], resources: [httpproxies], v
 		Expect(verbsOn("httpproxies", objects)).To(ConsistOf("create"))
 	})
 
+	It("takes a tag of digits", func(ctx SpecContext) {
+		deployment := all[appsv1.Deployment](template(ctx, "image: {tag: 20260101}"), "Deployment")[0]
+		Expect(deployment.Spec.Template.Spec.Containers[0].Image).To(Equal("dask-ingress:20260101"))
+	})
+
 	It("keeps the uninstall hook's pod out of every selector", func(ctx SpecContext) {
 		objects := template(ctx, "podDisruptionBudget: {enabled: true}\npodLabels: {app.kubernetes.io/component: controller}")
 		deployment, hook := all[appsv1.Deployment](objects, "Deployment")[0], all[batchv1.Job](objects, "Job")[0]

@@ -119,6 +119,12 @@ var _ = Describe("The kustomization", func() {
 		t := newTenant(ctx, newNamespace(ctx))
 		Eventually(ctx, t.status).Should(And(HaveField("Status", "Ready"), HaveField("DashboardURL", HaveSuffix(".dask.test/status"))))
 		Expect(denied(controller.Identity)).To(BeEmpty())
+
+		By("withdrawing with an admin's rights, as the manual says")
+		Expect(controller.Stop()).To(Succeed())
+		must(cluster.Exec(ctx, must(harness.Binary()),
+			"withdraw", "--stop-deployment", "dask-ingress/dask-ingress", "--leader-elect", "--leader-election-namespace", "dask-ingress"))
+		t.isWithdrawn(ctx)
 	})
 
 	It("has samples that the API server accepts", func(ctx SpecContext) {

@@ -23,7 +23,9 @@
 
 {{- define "dask-ingress.image" -}}
 {{- with .Values.image -}}
-  {{- if .digest }}{{ .repository }}@{{ .digest }}{{ else }}{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ end -}}
+  {{- /* A tag of digits arrives as a float, which would print with an exponent. */ -}}
+  {{- $tag := ternary (int64 .tag) .tag (kindIs "float64" .tag) | default $.Chart.AppVersion -}}
+  {{- if .digest }}{{ .repository }}@{{ .digest }}{{ else }}{{ .repository }}:{{ $tag }}{{ end -}}
 {{- end -}}
 {{- end -}}
 
