@@ -11,7 +11,6 @@ linters:
     - copyloopvar
     - depguard
     - durationcheck
-    - errname
     - errorlint
     - gochecknoinits
     - gocritic
@@ -35,6 +34,7 @@ linters:
           files: ["**/cmd/dask-ingress/**", "!$test"]
           allow:
             - github.com/dask-ingress/dask-ingress/pkg/app
+            - github.com/dask-ingress/dask-ingress/pkg/platform
             - github.com/dask-ingress/dask-ingress/platforms
           deny:
             - pkg: github.com/dask-ingress/dask-ingress
@@ -53,6 +53,7 @@ linters:
           allow:
             - github.com/dask-ingress/dask-ingress/pkg/exposure
             - github.com/dask-ingress/dask-ingress/pkg/platform
+            - github.com/dask-ingress/dask-ingress/platforms/internal
           deny:
             - pkg: github.com/dask-ingress/dask-ingress
               desc: a built-in platform uses only the API that an outside one has

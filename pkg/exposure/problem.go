@@ -26,19 +26,19 @@ type Reason string
 
 // The reasons that any platform may give. Each package declares its own beside these.
 const (
-	// ReasonNoDomain: the platform needs a host and no domain is configured.
+	// ReasonNoDomain means that the platform needs a host and no domain is configured.
 	ReasonNoDomain Reason = "NoDomain"
-	// ReasonUnsupported: the platform cannot do what a setting asks.
+	// ReasonUnsupported means that the platform cannot do what a setting asks.
 	ReasonUnsupported Reason = "Unsupported"
-	// ReasonCannotProtect: the platform cannot enforce auth or allowFrom.
+	// ReasonCannotProtect means that the platform cannot enforce auth or allowFrom.
 	ReasonCannotProtect Reason = "CannotProtect"
-	// ReasonAnnotationConflict: an annotation would undo what the route needs.
+	// ReasonAnnotationConflict means that an annotation would undo what the route needs.
 	ReasonAnnotationConflict Reason = "AnnotationConflict"
-	// ReasonAPIMissing: a kind that is needed is not installed.
+	// ReasonAPIMissing means that a kind that is needed is not installed.
 	ReasonAPIMissing Reason = "APIMissing"
-	// ReasonRouteNotAdmitted: the proxy has not taken up the route yet.
+	// ReasonRouteNotAdmitted means that the proxy has not taken up the route yet.
 	ReasonRouteNotAdmitted Reason = "RouteNotAdmitted"
-	// ReasonRouteRejected: the proxy has turned the route down.
+	// ReasonRouteRejected means that the proxy has turned the route down.
 	ReasonRouteRejected Reason = "RouteRejected"
 )
 

@@ -18,6 +18,10 @@ type Plan struct {
 	// Proxies are the pods that send traffic to the scheduler, where the
 	// platform knows them. They are let through the optional NetworkPolicy.
 	Proxies []networkingv1.NetworkPolicyPeer
+	// ProxyNames are names that the proxy derives, and that would mix up two
+	// clusters if both had one, such as `Traefik's backend "a-b-c"`. The first
+	// cluster keeps such a name, and the next is refused.
+	ProxyNames []string
 	// Notices are sentences on what works only in part, such as a cookie that
 	// cannot be stripped. They are published on the cluster and shown by doctor.
 	Notices []string

@@ -46,6 +46,8 @@ type Description struct {
 	Section string
 	// Kinds lists every kind that Render may return, the usual route's first.
 	Kinds []Kind
+	// Optional are those of Kinds that a usual install lacks. [Assume] leaves them out.
+	Optional []Kind
 	// Fallback marks the platform to use when no other is detected.
 	Fallback bool
 }

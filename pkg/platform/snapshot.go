@@ -16,9 +16,12 @@ type Snapshot struct {
 }
 
 // Assume returns the facts of a usual install of p, and a phrase for them:
-// all of its kinds are served, and it has the objects of its [Assumer].
+// its kinds are served, the optional ones aside, and it has the objects of its [Assumer].
 func Assume(p Platform) (Snapshot, string) {
-	snapshot := Snapshot{Kinds: slices.Clone(p.Describe().Kinds)}
+	description := p.Describe()
+	snapshot := Snapshot{Kinds: slices.DeleteFunc(slices.Clone(description.Kinds), func(kind Kind) bool {
+		return slices.ContainsFunc(description.Optional, kind.Is)
+	})}
 	assumer, ok := p.(Assumer)
 	if !ok {
 		return snapshot, "its APIs are served"

@@ -15,21 +15,23 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 )
 
-// ReasonAddressTaken: another cluster has the host or path. Choose another
+// ReasonAddressTaken means that another cluster has the host or path. Choose another
 // host, or wait: the refusal clears when the address is freed.
 const ReasonAddressTaken exposure.Reason = "AddressTaken"
 
 // Address is a path on a host. An empty path is the whole host.
 type Address struct {
-	Host string `json:"host"`
+	Host string `json:"host,omitempty"`
 	Path string `json:"path,omitempty"`
+	// ProxyName is set in place of the others for a name inside the proxy.
+	ProxyName string `json:"proxyName,omitempty"`
 }
 
 func (a Address) String() string { return a.Host + a.Path }
 
 // Of returns the addresses that e asks for. A host that the platform assigns
 // is unique by its hash, and needs no claim.
-func Of(e exposure.Exposure) []Address {
+func Of(e exposure.Exposure, proxyNames ...string) []Address {
 	var addresses []Address
 	if e.Dashboard.Host != "" {
 		addresses = append(addresses, Address{Host: e.Dashboard.Host, Path: e.Dashboard.Path})
@@ -37,12 +39,15 @@ func Of(e exposure.Exposure) []Address {
 	if e.Scheduler != nil && e.Scheduler.Host != "" {
 		addresses = append(addresses, Address{Host: e.Scheduler.Host})
 	}
+	for _, name := range proxyNames {
+		addresses = append(addresses, Address{ProxyName: name})
+	}
 	return addresses
 }
 
 // overlaps needs no prefix test, since all paths have the same depth.
 func (a Address) overlaps(other Address) bool {
-	return a.Host == other.Host && (a.Path == other.Path || a.Path == "" || other.Path == "")
+	return a.Host == other.Host && a.ProxyName == other.ProxyName && (a.Path == other.Path || a.Path == "" || other.Path == "")
 }
 
 // hold is one cluster's grip on one address.
@@ -103,6 +108,10 @@ func taken(address Address, cluster, holder types.NamespacedName) error {
 	who := "a cluster in another namespace"
 	if holder.Namespace == cluster.Namespace {
 		who = "the cluster " + exposure.Quote(holder.Name)
+	}
+	if address.ProxyName != "" {
+		return exposure.Refuse(ReasonAddressTaken,
+			"%s is in use by %s, and the proxy would mix up the two; create this cluster under another name", address.ProxyName, who)
 	}
 	return exposure.Refuse(ReasonAddressTaken,
 		"%q is in use by %s; choose another with the annotation ingress.dask.org/host, or wait until it is freed",

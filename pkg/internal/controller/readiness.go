@@ -13,16 +13,16 @@ import (
 )
 
 const (
-	// ReasonNoService: the Dask operator has not made the scheduler's Service.
+	// ReasonNoService means that the Dask operator has not made the scheduler's Service.
 	// Check that the operator runs; it never restores a Service that was deleted.
 	ReasonNoService exposure.Reason = "NoService"
-	// ReasonSchedulerNotReady: the Service has no ready endpoint on an exposed
+	// ReasonSchedulerNotReady means that the Service has no ready endpoint on an exposed
 	// port. Wait, or check the scheduler's pod and the Service's selector.
 	ReasonSchedulerNotReady exposure.Reason = "SchedulerNotReady"
-	// ReasonCertificateNotReady: cert-manager has not issued a certificate.
+	// ReasonCertificateNotReady means that cert-manager has not issued a certificate.
 	// Wait, or describe the Certificate that the message names.
 	ReasonCertificateNotReady exposure.Reason = "CertificateNotReady"
-	// ReasonNamespaceTerminating: the namespace is being deleted, and the cluster with it.
+	// ReasonNamespaceTerminating means that the namespace is being deleted, and the cluster with it.
 	ReasonNamespaceTerminating exposure.Reason = "NamespaceTerminating"
 )
 

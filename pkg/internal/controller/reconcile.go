@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
-	"github.com/dask-ingress/dask-ingress/pkg/internal/claims"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/converge"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/intent"
@@ -82,7 +81,7 @@ func (c *Controller) expose(ctx context.Context, r *round) (err error) {
 	if err := r.checkSurroundings(); err != nil {
 		return err
 	}
-	if err := c.claims.Claim(r.key, claims.Of(r.plan.Exposure)); err != nil {
+	if err := c.claims.Claim(r.key, r.plan.Addresses()); err != nil {
 		return err
 	}
 	written := r.pass.Write(ctx, r.desired())
@@ -124,7 +123,7 @@ func (r *round) desired() converge.Desired {
 	desired := converge.Desired{
 		Seeds:       r.plan.Secrets,
 		Platform:    r.choice.Name,
-		Addresses:   claims.Of(r.plan.Exposure),
+		Addresses:   r.plan.Addresses(),
 		Protections: protectionsOf(r.plan.Exposure),
 		Postponed:   r.plan.Postponed,
 		Issued:      func() bool { return checkCertificates(r.plan, r.pass) == nil },
@@ -142,8 +141,8 @@ func (c *Controller) release(r *round) {
 	case !r.pass.Sure():
 	case r.intent == nil || r.refused() || r.service == nil:
 		c.claims.Release(r.key, nil)
-	default:
-		c.claims.Release(r.key, claims.Of(r.intent.Exposure))
+	case r.plan != nil:
+		c.claims.Release(r.key, r.plan.Addresses())
 	}
 }
 

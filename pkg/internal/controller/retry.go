@@ -11,7 +11,7 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/internal/kube"
 )
 
-// ReasonInternalError: a platform or the controller failed in a way that it
+// ReasonInternalError means that a platform or the controller failed in a way that it
 // did not foresee. Report it, with the controller's log.
 const ReasonInternalError exposure.Reason = "InternalError"
 

@@ -10,7 +10,7 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
 
-// ReasonContested: something keeps changing or deleting one of our objects, so
+// ReasonContested means that something keeps changing or deleting one of our objects, so
 // repairs are spaced out. Find it in the object's managedFields, and stop it.
 const ReasonContested exposure.Reason = "Contested"
 

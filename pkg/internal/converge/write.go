@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// ReasonObjectInTheWay: an object that is not ours has the name that we
+	// ReasonObjectInTheWay means that an object that is not ours has the name that we
 	// need. Delete or rename it, and the refusal clears within seconds.
 	ReasonObjectInTheWay exposure.Reason = "ObjectInTheWay"
-	// ReasonObjectTerminating: an earlier object of the same name is being
+	// ReasonObjectTerminating means that an earlier object of the same name is being
 	// deleted. It clears when that object's finalizers are done.
 	ReasonObjectTerminating exposure.Reason = "ObjectTerminating"
 )

@@ -22,7 +22,7 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
 
-// ReasonDiscoveryFailed: the API server cannot say whether it serves a kind.
+// ReasonDiscoveryFailed means that the API server cannot say whether it serves a kind.
 // Check `kubectl get apiservices` for one that is not available.
 const ReasonDiscoveryFailed exposure.Reason = "DiscoveryFailed"
 

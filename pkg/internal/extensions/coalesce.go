@@ -1,5 +1,3 @@
-//go:build helmutil
-
 package extensions
 
 import (

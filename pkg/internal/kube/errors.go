@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	// ReasonMissingPermission: the controller lacks a right. Upgrade the chart
+	// ReasonMissingPermission means that the controller lacks a right. Upgrade the chart
 	// with the values in use, or add the right to rbac.extraRules.
 	ReasonMissingPermission exposure.Reason = "MissingPermission"
-	// ReasonWriteRejected: a quota, an admission policy or a schema turned an
+	// ReasonWriteRejected means that a quota, an admission policy or a schema turned an
 	// object down. The message has the server's reason.
 	ReasonWriteRejected exposure.Reason = "WriteRejected"
-	// ReasonAPIUnavailable: the API server failed or did not answer. It clears by itself.
+	// ReasonAPIUnavailable means that the API server failed or did not answer. It clears by itself.
 	ReasonAPIUnavailable exposure.Reason = "APIUnavailable"
 )
 

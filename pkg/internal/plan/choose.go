@@ -6,7 +6,7 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
 
-// ReasonNoPlatform: a custom build detected none of its platforms and has no
+// ReasonNoPlatform means that a custom build detected none of its platforms and has no
 // fallback. Set platform in the config.
 const ReasonNoPlatform exposure.Reason = "NoPlatform"
 

@@ -75,6 +75,6 @@ func (p *Plan) checkUnique(extension *extensions.Extension, object platform.Obje
 		extension.Name, object.Kind.Name, object.Body.GetName())
 }
 
-// ReasonDuplicateObject: an extension renders an object that something else
+// ReasonDuplicateObject means that an extension renders an object that something else
 // in the profile makes too. Rename it in the extension.
 const ReasonDuplicateObject exposure.Reason = "DuplicateObject"

@@ -93,9 +93,9 @@ func (p *Plan) route(facts platform.Facts) (err error) {
 		p.Routing, err = p.Choice.Platform.Render(e, facts)
 		return err
 	}
-	if e.Scheduler != nil || e.Auth.Enabled() || len(e.AllowFrom) > 0 {
+	if e.Scheduler != nil || e.Auth.Enabled() || len(e.AllowFrom) > 0 || e.TLS.Issuer != nil || e.TLS.SecretName != "" {
 		return exposure.Refuse(exposure.ReasonUnsupported,
-			"this profile routes through extensions alone, which carry no client port, auth or allowFrom; remove that setting or choose another profile")
+			"this profile routes through extensions alone, which carry no client port, auth, allowFrom or certificate (tls.external gives an https URL); remove that setting or choose another profile")
 	}
 	p.Routing.Dashboard = e.Ports.Origin(e.Dashboard.Host, e.TLS.Enabled())
 	return platform.RequireHosts(e)

@@ -4,8 +4,14 @@ import (
 	"cmp"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/claims"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
+
+// Addresses returns what the cluster must have to itself.
+func (p *Plan) Addresses() []claims.Address {
+	return claims.Of(p.Exposure, p.Routing.ProxyNames...)
+}
 
 // DashboardURL returns the dashboard's address, or "" until the platform has assigned a host.
 func (p *Plan) DashboardURL(seen platform.Observation) string {

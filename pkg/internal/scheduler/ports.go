@@ -8,15 +8,15 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 )
 
-// ReasonNoTLSListener: remote clients are asked for, and the scheduler does not
+// ReasonNoTLSListener means that remote clients are asked for, and the scheduler does not
 // listen with TLS. Run dask-ingress prepare, and create the cluster again.
 const ReasonNoTLSListener exposure.Reason = "NoTLSListener"
 
-// ReasonWrongTLSFiles: the scheduler's TLS listener does not use the cluster's
+// ReasonWrongTLSFiles means that the scheduler's TLS listener does not use the cluster's
 // own CA. Mount its files from the Secret that the message names.
 const ReasonWrongTLSFiles exposure.Reason = "WrongTLSFiles"
 
-// ReasonNoTLSPort: no port of the Service leads to the scheduler's TLS
+// ReasonNoTLSPort means that no port of the Service leads to the scheduler's TLS
 // listener. Add the port that the message gives, and create the cluster again.
 const ReasonNoTLSPort exposure.Reason = "NoTLSPort"
 
