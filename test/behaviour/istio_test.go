@@ -1,0 +1,116 @@
+package behaviour_test
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/dask-ingress/dask-ingress/test/harness"
+)
+
+func createIstioGatewayService(ctx context.Context, namespace, role string) object {
+	GinkgoHelper()
+	return full.create(ctx, namespace, `
+apiVersion: v1
+kind: Service
+metadata: {name: istio-`+role+`, labels: {istio: `+role+`}}
+spec:
+  selector: {istio: `+role+`}
+  ports: [{name: http2, port: 80}, {name: https, port: 443}]`)
+}
+
+var _ = Describe("On Istio", Ordered, ContinueOnFailure, func() {
+	var (
+		c            controller
+		empty, mixed string
+	)
+	BeforeAll(func(ctx SpecContext) {
+		empty, mixed = full.namespace(ctx), full.namespace(ctx)
+		c = full.run(ctx, config(onIstio, profiles(map[string]string{
+			"issuer":   withIssuer,
+			"empty":    join(withIssuer, "istio: {searchNamespaces: ["+empty+"]}"),
+			"mixed":    "istio: {searchNamespaces: [" + mixed + "]}",
+			"named":    join(withIssuer, "istio: {gatewayNamespace: infra, gatewaySelector: {app: edge}}"),
+			"wildcard": "tls: {secretName: wildcard}, istio: {gateway: istio-system/wildcard}",
+			"absent":   "istio: {gateway: istio-system/absent}",
+			"mtls":     "istio: {destinationRule: true}",
+		})))
+	})
+
+	It("a cluster gets a Gateway of its own on the pods that the gateway's Service selects", func(ctx SpecContext) {
+		t := full.expose(ctx)
+		t.becomes(ctx, ready())
+		gateway := t.the(ctx, istioGateways)
+		Expect(gateway).To(And(at(".spec.selector", `{"istio":"ingressgateway"}`), at(".spec.servers[*].hosts[*]", HaveSuffix(t.host()))))
+		Expect(t.the(ctx, virtualServices)).To(at(".spec.gateways[*]", t.namespace+"/"+gateway.GetName()))
+
+		full.patch(ctx, gateway, `{"spec": {"selector": {"extra": "label"}}}`)
+		t.has(ctx, istioGateways).Should(ConsistOf(at(".spec", field(gateway, ".spec"))))
+	})
+
+	It("a tenant's look-alike of the gateway never attracts a certificate", func(ctx SpecContext) {
+		namespace := full.namespace(ctx)
+		createIstioGatewayService(ctx, namespace, "ingressgateway")
+		t := full.launch(ctx, namespace, "etl", harness.Enabled(), profile("issuer"))
+		Expect(t.the(ctx, certificates)).To(at(".metadata.namespace", "istio-system"))
+
+		By("leaving the look-alike as the only candidate")
+		alone := full.launch(ctx, namespace, "other", harness.Enabled(), profile("empty"))
+		alone.becomes(ctx, pending("GatewayMissing", empty, "istio.searchNamespaces"))
+		Expect(alone.made(ctx, allKinds()...)).To(BeEmpty())
+	})
+
+	It("a gateway that comes is used, and a second one is explained and deletes nothing", func(ctx SpecContext) {
+		t := full.expose(ctx, profile("mixed"))
+		t.becomes(ctx, pending("GatewayMissing"))
+		createIstioGatewayService(ctx, mixed, "egressgateway")
+		createIstioGatewayService(ctx, mixed, "ingress")
+		t.becomes(ctx, ready())
+		route := t.the(ctx, virtualServices)
+		Expect(t.the(ctx, istioGateways)).To(at(".spec.selector.istio", "ingress"))
+
+		second := createIstioGatewayService(ctx, mixed, "internal")
+		t.becomes(ctx, pending("GatewayAmbiguous", "istio-ingress", "istio-internal", "istio.gatewaySelector"))
+		Expect(t.made(ctx, virtualServices)).To(ConsistOf(theSameAs(route)))
+		full.remove(ctx, second)
+		t.becomes(ctx, ready())
+	})
+
+	It("the admin may name the gateway's namespace and selector", func(ctx SpecContext) {
+		t := full.expose(ctx, profile("named"))
+		Expect(t.the(ctx, certificates)).To(at(".metadata.namespace", "infra"))
+		Expect(t.the(ctx, istioGateways)).To(at(".spec.selector", `{"app":"edge"}`))
+	})
+
+	It("one wildcard certificate means one shared Gateway, which we never write", func(ctx SpecContext) {
+		shared := full.create(ctx, "istio-system", `
+apiVersion: networking.istio.io/v1
+kind: Gateway
+metadata: {name: wildcard}
+spec:
+  selector: {istio: ingressgateway}
+  servers: [{hosts: ["*.dask.test"], port: {name: https, number: 443, protocol: HTTPS}, tls: {mode: SIMPLE, credentialName: wildcard}}]`)
+		for _, t := range []*tenant{full.expose(ctx, profile("wildcard")), full.expose(ctx, profile("wildcard"))} {
+			t.becomes(ctx, ready(), withURL("https://"+t.host()+"/status"))
+			Expect(t.made(ctx, allKinds()...)).To(ConsistOf(at(".spec.gateways[*]", "istio-system/wildcard")))
+			t.remove(ctx)
+		}
+		c.catchUp(ctx)
+		Expect(full.current(ctx, shared)).To(HaveField("GetResourceVersion()", shared.GetResourceVersion()))
+	})
+
+	It("a shared Gateway that does not exist is named", func(ctx SpecContext) {
+		full.expose(ctx, profile("absent")).becomes(ctx, pending("GatewayMissing", "istio-system/absent", "istio.gateway"))
+	})
+
+	It("a DestinationRule lets a mesh that forces mutual TLS reach the scheduler, only when asked for", func(ctx SpecContext) {
+		t := full.expose(ctx, profile("mtls"))
+		t.becomes(ctx, ready())
+		// DISABLE is the mode of a tls that names none.
+		Expect(t.the(ctx, destinationRules)).To(And(
+			at(".spec.host", t.service.Name), at(".spec.trafficPolicy.tls", BeElementOf(`{}`, `{"mode":"DISABLE"}`)), ownedBy(t.service)))
+		t.unset(ctx, "profile")
+		t.has(ctx, destinationRules).Should(BeEmpty())
+	})
+})
