@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
@@ -36,8 +37,10 @@ func (s *suite) features() error {
 // checkHonoured looks for the trace of feature in plan. without is the plan of
 // the same exposure without the feature, or nil if that is turned down.
 func (s *suite) checkHonoured(feature Feature, e exposure.Exposure, plan platform.Plan, without *platform.Plan) error {
-	// TLS that ends elsewhere needs no object.
-	if feature != ExternalTLS && sameObjects(&plan, without) {
+	if feature == Issuer || feature == SecretName || feature == ExternalTLS {
+		return checkTLS(e, plan)
+	}
+	if sameObjects(&plan, without) {
 		return errors.New("the objects are the same without it")
 	}
 	switch feature {
@@ -47,8 +50,6 @@ func (s *suite) checkHonoured(feature Feature, e exposure.Exposure, plan platfor
 		return checkAllowFrom(e, plan, without)
 	case PathRouting:
 		return s.checkPath(e, plan)
-	case Issuer, SecretName, ExternalTLS:
-		return checkTLS(e, plan)
 	case SchedulerEndpoint:
 		return checkScheduler(*e.Scheduler, plan)
 	case Annotations:
@@ -100,12 +101,18 @@ func (s *suite) checkPath(e exposure.Exposure, plan platform.Plan) error {
 	return nil
 }
 
+// checkTLS takes a notice in place of an object, since a certificate may belong to a listener that is the admin's.
 func checkTLS(e exposure.Exposure, plan platform.Plan) error {
+	name := e.TLS.SecretName
+	if e.TLS.Issuer != nil {
+		name = e.TLS.Issuer.Name
+	}
+	noticed := slices.ContainsFunc(plan.Notices, func(notice string) bool { return strings.Contains(notice, name) })
 	switch {
 	case !plan.Dashboard.TLS:
 		return errors.New("the published URL would begin with http://")
-	case !e.TLS.External && len(mentioning(plan.Objects, issuerName, tlsSecretName)) == 0:
-		return errors.New("no object names the issuer or the Secret")
+	case !e.TLS.External && !noticed && len(mentioning(plan.Objects, name)) == 0:
+		return errors.New("no object or notice names the issuer or the Secret")
 	}
 	return nil
 }

@@ -111,6 +111,7 @@ type goldenOutput struct {
 	SchedulerURL string                           `json:"schedulerURL,omitempty"`
 	Notices      []string                         `json:"notices,omitempty"`
 	Proxies      []networkingv1.NetworkPolicyPeer `json:"proxies,omitempty"`
+	ProxyNames   []string                         `json:"proxyNames,omitempty"`
 	Objects      []goldenObject                   `json:"objects,omitempty"`
 	Problem      *goldenProblem                   `json:"problem,omitempty"`
 }
@@ -150,6 +151,7 @@ func renderGolden(p platform.Platform, input []byte) ([]byte, error) {
 		SchedulerURL: plan.Scheduler.DaskAddress(),
 		Notices:      plan.Notices,
 		Proxies:      plan.Proxies,
+		ProxyNames:   plan.ProxyNames,
 	}
 	for _, object := range plan.Objects {
 		manifest, err := manifestOf(object, in.Facts)

@@ -1,6 +1,7 @@
 package platformtest
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"net/netip"
@@ -33,6 +34,22 @@ func TestPlatformThatAssignsHostsPasses(t *testing.T) {
 	Run(t, &fake{anyHost: true, observe: observeHost}, Options{Admit: func(route platform.Object) {
 		route.Body.(*corev1.ConfigMap).Data["assigned"] = "apps.example.com"
 	}})
+}
+
+// ownCertificate serves every dashboard with a listener's certificate, and words a notice on the one that was asked for.
+func ownCertificate(notice func(name string) string) *fake {
+	return &fake{
+		before: func(e *exposure.Exposure) { e.TLS = exposure.TLS{External: true} },
+		after: func(e exposure.Exposure, plan *platform.Plan, _ *corev1.ConfigMap) {
+			if name := cmp.Or(e.TLS.Issuer, &exposure.Issuer{Name: e.TLS.SecretName}).Name; name != "" {
+				plan.Notices = append(plan.Notices, notice(name))
+			}
+		},
+	}
+}
+
+func TestPlatformThatNamesAnUnusedCertificateInANoticePasses(t *testing.T) {
+	Run(t, ownCertificate(func(name string) string { return name + " is not used." }), Options{Supports: []Feature{Issuer, SecretName}})
 }
 
 func describing(edit func(*platform.Description)) *fake { return &fake{describe: edit} }
@@ -139,6 +156,7 @@ func faults() map[string][]fault {
 			{ignoring(func(e *ex) { e.TLS.Issuer = nil }), `"tls.issuer" is neither`},
 			{ignoring(func(e *ex) { e.TLS.SecretName = "" }), `"tls.secretName" is neither`},
 			{ignoring(func(e *ex) { e.TLS.SecretName = strings.ToUpper(e.TLS.SecretName) }), "names the issuer or the Secret"},
+			{ownCertificate(func(string) string { return "TLS is the listener's." }), "no object or notice"},
 			{ignoring(func(e *ex) { e.TLS.External = false }), "would begin with http://"},
 			{ignoring(func(e *ex) { e.Scheduler = nil }), `"scheduler" is neither`},
 			{planning(func(p *platform.Plan) { p.Scheduler.Host = "" }), "Plan.Scheduler"},
