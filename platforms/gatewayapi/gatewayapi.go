@@ -3,6 +3,8 @@
 package gatewayapi
 
 import (
+	"fmt"
+
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
@@ -67,7 +69,7 @@ func (g gatewayAPI) Render(e exposure.Exposure, facts platform.Facts) (platform.
 	if err != nil {
 		return platform.Plan{}, err
 	}
-	plan := platform.Plan{Dashboard: origin, Notices: notices}
+	plan := platform.Plan{Dashboard: origin, Notices: notices, ProxyNames: []string{backendName(httpRouteKind(), e, e.Dashboard.Port)}}
 	plan.Objects = append(plan.Objects, guard.objects...)
 	plan.Objects = append(plan.Objects, httpRoute(e, parents, origin, guard.filters, annotations))
 	if e.Scheduler == nil {
@@ -81,5 +83,13 @@ func (g gatewayAPI) Render(e exposure.Exposure, facts platform.Facts) (platform.
 	}
 	plan.Scheduler = attached[0].origin(e.Scheduler.Host, e.Ports)
 	plan.Objects = append(plan.Objects, tlsRoute(e, parents, annotations))
+	plan.ProxyNames = append(plan.ProxyNames, backendName(tlsRouteKind(), e, e.Scheduler.Port))
 	return plan, nil
+}
+
+// backendName is claimed on every Gateway: to learn whether Traefik runs it
+// takes a cluster-wide right, and few names ever meet. Traefik's routers need no
+// claim, since their keys hold a hash of the host and path.
+func backendName(route platform.Kind, e exposure.Exposure, port exposure.Port) string {
+	return fmt.Sprintf("the %s backend name %q", route.Name, traefik.BackendKey(e, port))
 }

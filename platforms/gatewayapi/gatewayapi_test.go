@@ -2,6 +2,7 @@ package gatewayapi_test
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,24 +31,37 @@ func TestGolden(t *testing.T) {
 	platformtest.Golden(t, gatewayapi.New(), "testdata")
 }
 
-// The listeners are plain HTTP. On HTTPS ones, tls.issuer and tls.secretName
-// are answered by a notice and no object, which TestURL checks.
 func TestConformance(t *testing.T) {
-	common := []platformtest.Feature{
+	type features = []platformtest.Feature
+	always := features{
 		platformtest.ForwardAuth, platformtest.PathRouting, platformtest.ExternalTLS, platformtest.SchedulerEndpoint, platformtest.Annotations,
 	}
-	t.Run("Traefik", func(t *testing.T) {
-		platformtest.Run(t, gatewayapi.New(), platformtest.Options{
-			Settings: public, Facts: install(t, gateway("public", "traefik", web, passthrough)),
-			Supports: append(common, platformtest.AllowFrom), Admit: accept,
-		})
-	})
-	t.Run("ExternalAuth", func(t *testing.T) {
-		platformtest.Run(t, gatewayapi.New(), platformtest.Options{
-			Settings: public, Facts: install(t, gateway("public", "other", web, passthrough), crd("v1", "externalAuth")),
-			Supports: common, Admit: accept,
-		})
-	})
+	for class, byClass := range map[string]features{"traefik": {platformtest.AllowFrom}, "other": nil} {
+		for scheme, c := range map[string]struct {
+			listener string
+			supports features
+		}{"HTTP": {web, nil}, "HTTPS": {secure, features{platformtest.Issuer, platformtest.SecretName}}} {
+			t.Run(class+" over "+scheme, func(t *testing.T) {
+				platformtest.Run(t, gatewayapi.New(), platformtest.Options{
+					Settings: public, Facts: install(t, gateway("public", class, c.listener, passthrough), crd("v1", "externalAuth")),
+					Supports: slices.Concat(always, byClass, c.supports), Admit: accept,
+				})
+			})
+		}
+	}
+}
+
+func TestClustersWhoseNamesRunTogetherShareTheirProxyNames(t *testing.T) {
+	want := []string{`the HTTPRoute backend name "a-b-c-scheduler-8787"`, `the TLSRoute backend name "a-b-c-scheduler-8788"`}
+	for namespace, name := range map[string]string{"a": "b-c", "a-b": "c"} {
+		plan, err := render(t, "", func(e *exposure.Exposure) {
+			e.Cluster, e.Service = exposure.Cluster{Namespace: namespace, Name: name}, name+"-scheduler"
+			scheduler(e)
+		}, gateway("public", "traefik", web, passthrough))
+		if err != nil || !slices.Equal(plan.ProxyNames, want) {
+			t.Errorf("%s in %s: got %q, %v", name, namespace, plan.ProxyNames, err)
+		}
+	}
 }
 
 func TestDetect(t *testing.T) {
@@ -239,7 +253,7 @@ func TestObserve(t *testing.T) {
 			test.change(&plan.Objects[0].Body.(*gatewayv1.HTTPRoute).Status.Parents[1])
 			err = gatewayapi.New().Observe(platformtest.Exposure(), plan, platform.Snapshot{Objects: plan.Objects}).NotReady
 			if test.reason != "" {
-				expectProblem(t, err, exposure.Pending, test.reason, test.message)
+				platformtest.WantProblem(t, err, exposure.Pending, test.reason, test.message)
 			} else if err != nil {
 				t.Errorf("not ready: %v", err)
 			}
@@ -254,7 +268,7 @@ func TestObserveWaitsForTheTLSRoute(t *testing.T) {
 	}
 	accept(plan.Objects[0])
 	seen := gatewayapi.New().Observe(platformtest.Exposure(), plan, platform.Snapshot{Objects: plan.Objects})
-	expectProblem(t, seen.NotReady, exposure.Pending, exposure.ReasonRouteNotAdmitted, `TLSRoute "demo-scheduler"`)
+	platformtest.WantProblem(t, seen.NotReady, exposure.Pending, exposure.ReasonRouteNotAdmitted, `TLSRoute "demo-scheduler"`)
 }
 
 type problemTest struct {
@@ -270,15 +284,8 @@ func testProblems(t *testing.T, status exposure.Status, tests []problemTest) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			_, err := render(t, test.settings, test.ask, test.manifests...)
-			expectProblem(t, err, status, test.reason, test.message)
+			platformtest.WantProblem(t, err, status, test.reason, test.message)
 		})
-	}
-}
-
-func expectProblem(t *testing.T, err error, status exposure.Status, reason exposure.Reason, message string) {
-	t.Helper()
-	if got := exposure.ProblemOf(err); got == nil || got.Status != status || got.Reason != reason || !strings.Contains(got.Message, message) {
-		t.Errorf("got %#v, want %s, %s and a message with %q", err, status, reason, message)
 	}
 }
 

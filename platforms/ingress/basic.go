@@ -1,11 +1,12 @@
 package ingress
 
 import (
+	"fmt"
 	"maps"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
-	"github.com/dask-ingress/dask-ingress/platforms/internal/router"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/route"
 )
 
 // The controllers that get a dashboard on a host of its own, and little else.
@@ -46,10 +47,8 @@ func traitsOf(r request) traits {
 			notices:     []string{"GKE takes timeouts and health checks from the scheduler's Service and pod, so websockets may close early unless a BackendConfig raises timeoutSec."},
 		}
 	case haproxyTechController:
-		return traits{
-			Annotations: platform.Annotations{Steers: steers([]string{"haproxy.org/", "haproxy.com/"}, "timeout-server")},
-			allowList:   map[string]string{"haproxy.org/allow-list": r.allowFrom(","), "haproxy.org/whitelist": r.allowFrom(",")},
-		}
+		// Its allow list is of no use here: route-acl on the tenant's Service makes a route without it.
+		return traits{Annotations: platform.Annotations{Steers: steers([]string{"haproxy.org/", "haproxy.com/"}, "timeout-server")}}
 	case haproxyIngressController:
 		// Its allow list is of no use here: an annotation on the tenant's Service overrides it.
 		return traits{Annotations: platform.Annotations{Steers: steers([]string{"haproxy-ingress.github.io/"}, "timeout-server", "timeout-tunnel")}}
@@ -60,7 +59,7 @@ func traitsOf(r request) traits {
 			Steers:   steers([]string{"nginx.org/", "nginx.com/", "custom.nginx.org/"}, "proxy-read-timeout", "proxy-send-timeout"),
 		}}
 	case openShiftController:
-		return traits{Annotations: platform.Annotations{Steers: router.Steers}, allowList: router.AllowList(r.AllowFrom)}
+		return traits{Annotations: platform.Annotations{Steers: route.Steers}, allowList: route.AllowList(r.AllowFrom)}
 	case istioController:
 		return traits{
 			Annotations: platform.Annotations{Steers: steers([]string{"networking.istio.io/"})},
@@ -116,8 +115,12 @@ func renderBasic(r request) (platform.Plan, error) {
 		return platform.Plan{}, err
 	}
 	plan := platform.Plan{Objects: []platform.Object{dashboard}, Notices: t.notices}
-	if r.class.family() == openShiftController {
-		plan.Proxies = router.Pods()
+	switch r.class.family() {
+	case openShiftController:
+		plan.Proxies = route.RouterPods()
+	case f5Controller:
+		// Of two Ingresses with one file name, only the last written is served.
+		plan.ProxyNames = []string{fmt.Sprintf(`NGINX's config file "%s-%s"`, r.Cluster.Namespace, dashboard.Body.GetName())}
 	}
 	return plan, nil
 }

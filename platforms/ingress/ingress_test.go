@@ -3,6 +3,7 @@ package ingress_test
 import (
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -98,13 +99,6 @@ func ingresses(plan platform.Plan) (found []*networkingv1.Ingress) {
 	return found
 }
 
-func wantProblem(t *testing.T, err error, status exposure.Status, reason exposure.Reason, text string) {
-	t.Helper()
-	if p := exposure.ProblemOf(err); p == nil || p.Status != status || p.Reason != reason || !strings.Contains(p.Message, text) {
-		t.Errorf("got %#v, want %s, %s and a message with %q", err, status, reason, text)
-	}
-}
-
 func TestGolden(t *testing.T) { platformtest.Golden(t, ingress.New(), "testdata") }
 
 func TestConformance(t *testing.T) {
@@ -117,7 +111,7 @@ func TestConformance(t *testing.T) {
 		onNginx:                                all,
 		onALB:                                  {platformtest.AllowFrom, platformtest.ExternalTLS},
 		onUnknown:                              {platformtest.Issuer, platformtest.SecretName},
-		"haproxy.org/ingress-controller":       {platformtest.AllowFrom, platformtest.Issuer},
+		"haproxy.org/ingress-controller":       {platformtest.Issuer},
 		"haproxy-ingress.github.io/controller": {platformtest.Issuer},
 		"nginx.org/ingress-controller":         {platformtest.Issuer},
 		"openshift.io/ingress-to-route":        {platformtest.AllowFrom, platformtest.Issuer},
@@ -160,7 +154,7 @@ func TestChoiceOfClass(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			plan, err := render(t, c.settings, c.facts)
 			if c.pending != "" {
-				wantProblem(t, err, exposure.Pending, ingress.ReasonNoIngressClass, c.pending)
+				platformtest.WantProblem(t, err, exposure.Pending, ingress.ReasonNoIngressClass, c.pending)
 				return
 			}
 			if err != nil {
@@ -181,29 +175,63 @@ func TestRefusals(t *testing.T) {
 		reason               exposure.Reason
 		text                 string
 	}{
-		"no domain":                  {onTraefik, "", []change{func(e *exposure.Exposure) { e.Dashboard.Host = "" }}, exposure.ReasonNoDomain, "set domain"},
-		"openshift auth":             {onTraefik, "", []change{func(e *exposure.Exposure) { e.Auth.Mode = exposure.AuthOpenShift }}, unprotected, "auth.mode forward"},
-		"forward auth with no URL":   {onNginx, "", []change{func(e *exposure.Exposure) { e.Auth.Mode = exposure.AuthForward }}, unprotected, "auth.url"},
-		"forward auth on ALB":        {onALB, "", []change{forward}, unprotected, "ingress.className"},
-		"allowFrom on a stranger":    {onUnknown, "", []change{allowFrom}, unprotected, onUnknown},
-		"allowFrom a Service undoes": {"haproxy-ingress.github.io/controller/x", "", []change{allowFrom}, unprotected, "allowFrom"},
-		"allowFrom ALB would ignore": {onALB, "", []change{allowFrom, admin("alb.ingress.kubernetes.io/security-groups", "sg-1")}, unprotected, "allowFrom"},
-		"allowFrom on passthrough":   {onNginx, "", []change{allowFrom, scheduler}, unprotected, "client port"},
-		"a path on a stranger":       {onUnknown, "", []change{byPath}, unsupported, "routing: host"},
-		"passthrough on ALB":         {onALB, "", []change{scheduler}, unsupported, "remove the scheduler annotation"},
-		"an issuer on ALB":           {onALB, "", []change{issuer}, unsupported, "tls.external"},
-		"an issuer on Istio":         {"istio.io/ingress-controller", "", []change{issuer}, unsupported, "gateway's namespace"},
-		"entry points on nginx":      {onNginx, "entryPoints: [web]", nil, unsupported, "not Traefik's"},
-		"two classes":                {onNginx, "className: public", []change{admin("kubernetes.io/ingress.class", "gce")}, conflict, "remove one"},
-		"a tenant's class":           {onNginx, "", []change{tenant("kubernetes.io/ingress.class")}, conflict, "another class"},
-		"an admin's satisfy":         {onNginx, "", []change{forward, admin("nginx.ingress.kubernetes.io/satisfy", "any")}, conflict, "satisfy"},
-		"a tenant's snippet":         {onNginx, "", []change{forward, tenant("nginx.ingress.kubernetes.io/server-snippet")}, conflict, "server-snippet"},
-		"a tenant's key in capitals": {onTraefik, "", []change{forward, tenant("traefik.ingress.kubernetes.io/Router.Middlewares")}, conflict, "Router.Middlewares"},
-		"a tenant's issuer":          {onTraefik, "", []change{allowFrom, tenant("cert-manager.io/issuer")}, conflict, "cert-manager.io/issuer"},
+		"no domain":                   {onTraefik, "", []change{func(e *exposure.Exposure) { e.Dashboard.Host = "" }}, exposure.ReasonNoDomain, "set domain"},
+		"openshift auth":              {onTraefik, "", []change{func(e *exposure.Exposure) { e.Auth.Mode = exposure.AuthOpenShift }}, unprotected, "auth.mode forward"},
+		"forward auth with no URL":    {onNginx, "", []change{func(e *exposure.Exposure) { e.Auth.Mode = exposure.AuthForward }}, unprotected, "auth.url"},
+		"forward auth on ALB":         {onALB, "", []change{forward}, unprotected, "ingress.className"},
+		"allowFrom on a stranger":     {onUnknown, "", []change{allowFrom}, unprotected, onUnknown},
+		"allowFrom a Service undoes":  {"haproxy-ingress.github.io/controller/x", "", []change{allowFrom}, unprotected, "allowFrom"},
+		"allowFrom a route-acl skips": {"haproxy.org/ingress-controller/x", "", []change{allowFrom}, unprotected, "allowFrom"},
+		"allowFrom ALB would ignore":  {onALB, "", []change{allowFrom, admin("alb.ingress.kubernetes.io/security-groups", "sg-1")}, unprotected, "allowFrom"},
+		"allowFrom on passthrough":    {onNginx, "", []change{allowFrom, scheduler}, unprotected, "client port"},
+		"a path on a stranger":        {onUnknown, "", []change{byPath}, unsupported, "routing: host"},
+		"passthrough on ALB":          {onALB, "", []change{scheduler}, unsupported, "remove the scheduler annotation"},
+		"an issuer on ALB":            {onALB, "", []change{issuer}, unsupported, "tls.external"},
+		"an issuer on Istio":          {"istio.io/ingress-controller", "", []change{issuer}, unsupported, "gateway's namespace"},
+		"entry points on nginx":       {onNginx, "entryPoints: [web]", nil, unsupported, "not Traefik's"},
+		"two classes":                 {onNginx, "className: public", []change{admin("kubernetes.io/ingress.class", "gce")}, conflict, "remove one"},
+		"a tenant's class":            {onNginx, "", []change{tenant("kubernetes.io/ingress.class")}, conflict, "another class"},
+		"an admin's satisfy":          {onNginx, "", []change{forward, admin("nginx.ingress.kubernetes.io/satisfy", "any")}, conflict, "satisfy"},
+		"a tenant's snippet":          {onNginx, "", []change{forward, tenant("nginx.ingress.kubernetes.io/server-snippet")}, conflict, "server-snippet"},
+		"a tenant's key in capitals":  {onTraefik, "", []change{forward, tenant("traefik.ingress.kubernetes.io/Router.Middlewares")}, conflict, "Router.Middlewares"},
+		"a tenant's issuer":           {onTraefik, "", []change{allowFrom, tenant("cert-manager.io/issuer")}, conflict, "cert-manager.io/issuer"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := render(t, c.settings, with(class("public", c.controller)), c.changes...)
-			wantProblem(t, err, exposure.Refused, c.reason, c.text)
+			platformtest.WantProblem(t, err, exposure.Refused, c.reason, c.text)
+		})
+	}
+}
+
+func TestClustersThatTheProxyWouldMixUpShareAProxyName(t *testing.T) {
+	cluster := func(namespace, name string, port int32, host string) change {
+		return func(e *exposure.Exposure) {
+			e.Cluster, e.Service = exposure.Cluster{Namespace: namespace, Name: name}, name+"-scheduler"
+			e.Dashboard.Host, e.Dashboard.Port.Number = host, port
+		}
+	}
+	secret := func(e *exposure.Exposure) { e.TLS.SecretName = "wildcard" }
+	first := cluster("a", "b-c", 8787, "x-dashboard-y.test")
+	for name, c := range map[string]struct {
+		controller   string
+		second, both change
+		want         string
+	}{
+		"Traefik's backend":        {onTraefik, cluster("a-b", "c", 8787, "z.test"), secret, `Traefik's backend "a-b-c-scheduler-8787"`},
+		"doubled dashes":           {onTraefik, cluster("a", "b--c", 8787, "z.test"), secret, `Traefik's backend "a-b-c-scheduler-8787"`},
+		"Traefik's router":         {onTraefik, cluster("a", "b-c-dashboard-x", 8787, "y.test"), secret, `Traefik's router "a-b-c-dashboard-x-dashboard-y-test"`},
+		"Traefik's certificate":    {onTraefik, cluster("a-b", "c", 80, "z.test"), issuer, `Traefik's certificate "a-b-c-dashboard-tls"`},
+		"ingress-nginx's upstream": {onNginx, cluster("a-b", "c", 8787, "z.test"), secret, `ingress-nginx's upstream "a-b-c-scheduler-8787"`},
+		"the client port on nginx": {onNginx, cluster("a-b", "c", 80, "z.test"), scheduler, `ingress-nginx's upstream "a-b-c-scheduler-8788"`},
+		"F5's file":                {"nginx.org/ingress-controller", cluster("a-b", "c", 80, "z.test"), secret, `NGINX's config file "a-b-c-dashboard"`},
+		"neighbours share nothing": {onTraefik, cluster("a", "d", 8787, "z.test"), secret, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			taken := mustRender(t, c.controller, first, c.both).ProxyNames
+			shared := slices.DeleteFunc(mustRender(t, c.controller, c.second, c.both).ProxyNames, func(name string) bool { return !slices.Contains(taken, name) })
+			if got := strings.Join(shared, ", "); got != c.want {
+				t.Errorf("they share %q, want %q", got, c.want)
+			}
 		})
 	}
 }
@@ -212,7 +240,7 @@ func TestClassParametersRuleOutAllowFromOnALB(t *testing.T) {
 	c := class("public", onALB)
 	c.Spec.Parameters = &networkingv1.IngressClassParametersReference{Kind: "IngressClassParams", Name: "alb"}
 	_, err := render(t, "", with(c), allowFrom)
-	wantProblem(t, err, exposure.Refused, exposure.ReasonCannotProtect, "allowFrom")
+	platformtest.WantProblem(t, err, exposure.Refused, exposure.ReasonCannotProtect, "allowFrom")
 }
 
 func TestHarmlessTenantAnnotationsPassOnProtectedRoutes(t *testing.T) {
@@ -246,14 +274,14 @@ func TestObserve(t *testing.T) {
 	}
 	t.Run("Traefik needs the Ingress, but no address", func(t *testing.T) {
 		plan := mustRender(t, onTraefik, forward)
-		wantProblem(t, observe(plan, nil), exposure.Pending, exposure.ReasonRouteNotAdmitted, "demo-dashboard")
+		platformtest.WantProblem(t, observe(plan, nil), exposure.Pending, exposure.ReasonRouteNotAdmitted, "demo-dashboard")
 		if err := observe(plan, plan.Objects); err != nil {
 			t.Error(err)
 		}
 	})
 	t.Run("a load balancer needs its address", func(t *testing.T) {
 		plan := mustRender(t, onALB)
-		wantProblem(t, observe(plan, plan.Objects), exposure.Pending, exposure.ReasonRouteNotAdmitted, "no address")
+		platformtest.WantProblem(t, observe(plan, plan.Objects), exposure.Pending, exposure.ReasonRouteNotAdmitted, "no address")
 		ingresses(plan)[0].Status.LoadBalancer.Ingress = []networkingv1.IngressLoadBalancerIngress{{Hostname: "lb.example.com"}}
 		if err := observe(plan, plan.Objects); err != nil {
 			t.Error(err)
@@ -266,6 +294,6 @@ func TestObserve(t *testing.T) {
 				m.Spec.Errors.Service.Middlewares = nil
 			}
 		}
-		wantProblem(t, observe(mustRender(t, onTraefik, forward), live), exposure.Pending, traefik.ReasonTraefikTooOld, "3.7")
+		platformtest.WantProblem(t, observe(mustRender(t, onTraefik, forward), live), exposure.Pending, traefik.ReasonTraefikTooOld, "3.7")
 	})
 }

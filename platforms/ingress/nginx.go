@@ -1,6 +1,7 @@
 package ingress
 
 import (
+	"fmt"
 	"maps"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -23,7 +24,7 @@ func renderNginx(r request) (platform.Plan, error) {
 	if err != nil {
 		return platform.Plan{}, err
 	}
-	plan := platform.Plan{Objects: objects, Proxies: r.class.pods()}
+	plan := platform.Plan{Objects: objects, Proxies: r.class.pods(), ProxyNames: []string{nginxUpstream(r, r.Dashboard.Port)}}
 	if r.Auth.Enabled() {
 		plan.Notices = append(plan.Notices,
 			"ingress-nginx strips the sign-in cookie, but an Authorization header that a client sends reaches the scheduler.")
@@ -34,6 +35,7 @@ func renderNginx(r request) (platform.Plan, error) {
 			return platform.Plan{}, err
 		}
 		plan.Objects = append(plan.Objects, passthrough)
+		plan.ProxyNames = append(plan.ProxyNames, nginxUpstream(r, r.Scheduler.Port))
 		plan.Notices = append(plan.Notices,
 			"The scheduler's URL works only if ingress-nginx runs with --enable-ssl-passthrough, which cannot be checked from here.")
 	}
@@ -104,6 +106,11 @@ func nginxPassthrough(r request) (platform.Object, error) {
 		Required: map[string]string{nginxPrefix + "ssl-passthrough": "true", nginxPrefix + "backend-protocol": "HTTPS"},
 		Steers:   nginxSteers(),
 	}, networkingv1.IngressSpec{Rules: r.rules(r.Scheduler.Host, r.Scheduler.Port, wholeHost())})
+}
+
+// nginxUpstream is the proxy name of a Service's port. Two Ingresses that give the same one share a backend.
+func nginxUpstream(r request, port exposure.Port) string {
+	return fmt.Sprintf(`ingress-nginx's upstream "%s-%s-%d"`, r.Cluster.Namespace, r.Service, port.Number)
 }
 
 func nginxSteers() func(string) bool {

@@ -1,6 +1,7 @@
 package ingress
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 
@@ -27,7 +28,7 @@ func renderTraefik(r request) (platform.Plan, error) {
 	if err != nil {
 		return platform.Plan{}, err
 	}
-	plan := platform.Plan{Objects: append(chain.Objects, dashboard), Proxies: r.class.pods()}
+	plan := platform.Plan{Objects: append(chain.Objects, dashboard), Proxies: r.class.pods(), ProxyNames: traefikNames(r, dashboard)}
 	if r.Scheduler == nil {
 		return plan, nil
 	}
@@ -69,6 +70,20 @@ func traefikDashboard(r request, chain traefik.Chain) (platform.Object, error) {
 		matches = []match{{networkingv1.PathTypeExact, path}, {networkingv1.PathTypePrefix, path + "/"}}
 	}
 	return r.dashboard("dashboard", platform.Annotations{Required: required, Steers: traefikSteers()}, matches...)
+}
+
+// traefikNames are the keys under which Traefik keeps the parts of an Ingress, for all namespaces together.
+func traefikNames(r request, dashboard platform.Object) []string {
+	namespace := r.Cluster.Namespace
+	names := []string{
+		fmt.Sprintf("Traefik's backend %q", traefik.BackendKey(r.Exposure, r.Dashboard.Port)),
+		fmt.Sprintf("Traefik's router %q", traefik.Key(namespace, dashboard.Body.GetName(), r.Dashboard.Host, r.Dashboard.Path)),
+	}
+	// The admin's secretName is shared on purpose.
+	if r.TLS.Issuer != nil {
+		names = append(names, fmt.Sprintf("Traefik's certificate %q", namespace+"-"+r.secretName()))
+	}
+	return names
 }
 
 func traefikSteers() func(string) bool { return steers([]string{traefikPrefix}) }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 
+	routev1 "github.com/openshift/api/route/v1"
 	networking "istio.io/api/networking/v1alpha3"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/route"
 )
 
 // Assume implements [platform.Assumer].
@@ -28,8 +30,9 @@ func (i istio) Assume() ([]platform.Object, string) {
 	}
 	objects := []platform.Object{{Kind: serviceKind(), Body: service}}
 	phrase := fmt.Sprintf("an ingress gateway behind the Service %s/%s", service.Namespace, service.Name)
-	if s.OpenShiftRoute == nil {
-		phrase += " (with a Route in front if Routes are served; istio.openshiftRoute: false leaves it out)"
+	if s.OpenShiftRoute != nil && *s.OpenShiftRoute {
+		// The object only makes its kind count as served.
+		objects = append(objects, platform.Object{Kind: route.Kind(), Body: &routev1.Route{}})
 	}
 	if s.Gateway == "" {
 		return objects, phrase

@@ -42,6 +42,7 @@ func (istio) Describe() platform.Description {
 		Kinds: []platform.Kind{
 			virtualServiceKind(), gatewayKind(), destinationRuleKind(), policyKind(), platform.CertificateKind(), route.Kind(),
 		},
+		Optional: []platform.Kind{route.Kind()},
 	}
 }
 

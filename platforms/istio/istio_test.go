@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	routev1 "github.com/openshift/api/route/v1"
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -39,21 +40,51 @@ func TestGolden(t *testing.T) {
 	platformtest.Golden(t, istio.New(), "testdata")
 }
 
-// The shared Gateway is plain HTTP. On an HTTPS one, tls.issuer and tls.secretName
-// are answered by a notice and no object, which TestURL checks.
 func TestConformance(t *testing.T) {
 	always := []platformtest.Feature{
 		platformtest.ForwardAuth, platformtest.AllowFrom, platformtest.PathRouting,
 		platformtest.ExternalTLS, platformtest.SchedulerEndpoint, platformtest.Annotations,
 	}
 	all := append(slices.Clone(always), platformtest.Issuer, platformtest.SecretName)
-	for name, options := range map[string]platformtest.Options{
-		"own Gateways":   {Settings: provider + "destinationRule: true", Supports: all},
-		"shared Gateway": {Settings: provider + shared, Supports: always},
-		"OpenShift":      {Settings: provider + router, Supports: all},
+	for name, c := range map[string]struct {
+		settings, server string
+		supports         []platformtest.Feature
+	}{
+		"own Gateways":         {"destinationRule: true", plainServer, all},
+		"shared HTTP Gateway":  {shared, plainServer, always},
+		"shared HTTPS Gateway": {shared, wildcardServer, all},
+		"OpenShift":            {router, plainServer, all},
 	} {
-		options.Facts, options.Admit = install(t, classic, gateway(plainServer)), answer(corev1.ConditionTrue, "")
-		t.Run(name, func(t *testing.T) { platformtest.Run(t, istio.New(), options) })
+		t.Run(name, func(t *testing.T) {
+			platformtest.Run(t, istio.New(), platformtest.Options{
+				Settings: provider + c.settings, Facts: install(t, classic, gateway(c.server)),
+				Supports: c.supports, Admit: answer(corev1.ConditionTrue, ""),
+			})
+		})
+	}
+}
+
+func TestAssumesOpenShiftOnlyWhenTold(t *testing.T) {
+	routes := platform.Kind{Group: routev1.GroupName, Resource: "routes"}
+	for settings, want := range map[string]bool{"": false, "openshiftRoute: false": false, router: true} {
+		facts, _ := platform.Assume(configure(t, settings))
+		if served, err := platform.Served(facts, routes); err != nil || served != want {
+			t.Errorf("with %q: Routes are served: %t, %v", settings, served, err)
+		}
+	}
+}
+
+func TestOnlyGuardedPodsSeeAProtectedRoute(t *testing.T) {
+	for want, ask := range map[string]func(*exposure.Exposure){"*": scheduler, "edge": with(scheduler, allowFrom)} {
+		var got []string
+		for _, object := range mustRender(t, pinned, ask).Objects {
+			if service, ok := object.Body.(*istiov1.VirtualService); ok {
+				got = append(got, service.Spec.GetExportTo()...)
+			}
+		}
+		if !slices.Equal(got, []string{want, want}) {
+			t.Errorf("the two VirtualServices are exported to %q, want %s", got, want)
+		}
 	}
 }
 
@@ -119,7 +150,7 @@ func TestFindsTheIngressGateway(t *testing.T) {
 	}
 	t.Run("none of the others", func(t *testing.T) {
 		_, err := render(t, "", issuer, others...)
-		expectProblem(t, err, exposure.Pending, istio.ReasonGatewayMissing, "istio.searchNamespaces")
+		platformtest.WantProblem(t, err, exposure.Pending, istio.ReasonGatewayMissing, "istio.searchNamespaces")
 	})
 }
 
@@ -304,7 +335,7 @@ func TestObserve(t *testing.T) {
 			test.scheduler(routes[1])
 			seen := istio.New().Observe(platformtest.Exposure(), plan, platform.Snapshot{Objects: plan.Objects})
 			if test.reason != "" {
-				expectProblem(t, seen.NotReady, exposure.Pending, test.reason, test.message)
+				platformtest.WantProblem(t, seen.NotReady, exposure.Pending, test.reason, test.message)
 			} else if seen.NotReady != nil {
 				t.Errorf("not ready: %v", seen.NotReady)
 			}
@@ -328,15 +359,8 @@ func testProblems(t *testing.T, status exposure.Status, tests []problemTest) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			_, err := render(t, test.settings, test.ask, test.manifests...)
-			expectProblem(t, err, status, test.reason, test.message)
+			platformtest.WantProblem(t, err, status, test.reason, test.message)
 		})
-	}
-}
-
-func expectProblem(t *testing.T, err error, status exposure.Status, reason exposure.Reason, message string) {
-	t.Helper()
-	if got := exposure.ProblemOf(err); got == nil || got.Status != status || got.Reason != reason || !strings.Contains(got.Message, message) {
-		t.Errorf("got %#v, want %s, %s and a message with %q", err, status, reason, message)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 	"github.com/dask-ingress/dask-ingress/platforms/internal/route"
-	"github.com/dask-ingress/dask-ingress/platforms/internal/router"
 )
 
 func (s settings) behindRouter(facts platform.Facts) (bool, error) {
@@ -61,7 +60,7 @@ func frontRoutes(e exposure.Exposure, in entry) ([]platform.Object, error) {
 // frontRoute carries allowFrom, since the gateway sees only the router's address.
 func frontRoute(e exposure.Exposure, pods gatewayPods, purpose string, spec routev1.RouteSpec) (platform.Object, error) {
 	meta := metav1.ObjectMeta{Namespace: pods.namespace, Name: e.Cluster.GlobalName(purpose)}
-	return route.Object(e, meta, spec, router.AllowList(e.AllowFrom))
+	return route.Object(e, meta, spec, route.AllowList(e.AllowFrom))
 }
 
 // checkRouterAllowFrom refuses allowFrom unless the cluster's own Route is the only way in.

@@ -20,13 +20,13 @@ func steersMesh(key string) bool {
 }
 
 func virtualServices(e exposure.Exposure, in entry, annotations map[string]string) []platform.Object {
-	dashboard := virtualService(e.Cluster, "dashboard", e.Dashboard.Host, in.dashboard, annotations)
+	dashboard := in.virtualService(e, "dashboard", e.Dashboard.Host, in.dashboard, annotations)
 	dashboard.Spec.Http = append(landingRoutes(e, in), forwardRoute(e))
 	objects := []platform.Object{{Kind: virtualServiceKind(), Role: platform.RoleRoute, Body: dashboard}}
 	if e.Scheduler == nil {
 		return objects
 	}
-	scheduler := virtualService(e.Cluster, "scheduler", e.Scheduler.Host, in.scheduler, annotations)
+	scheduler := in.virtualService(e, "scheduler", e.Scheduler.Host, in.scheduler, annotations)
 	scheduler.Spec.Tls = []*networking.TLSRoute{{
 		Match: []*networking.TLSMatchAttributes{{SniHosts: []string{e.Scheduler.Host}}},
 		Route: []*networking.RouteDestination{{Destination: destination(e.Service, e.Scheduler.Port)}},
@@ -34,13 +34,19 @@ func virtualServices(e exposure.Exposure, in entry, annotations map[string]strin
 	return append(objects, platform.Object{Kind: virtualServiceKind(), Role: platform.RoleRoute, Body: scheduler})
 }
 
-func virtualService(cluster exposure.Cluster, purpose, host string, to binding, annotations map[string]string) *istiov1.VirtualService {
-	meta := localMeta(cluster, purpose)
+func (in entry) virtualService(e exposure.Exposure, purpose, host string, to binding, annotations map[string]string) *istiov1.VirtualService {
+	meta := localMeta(e.Cluster, purpose)
 	meta.Annotations = maps.Clone(annotations)
+	// A mesh may export nothing by default, which would hide this from the gateway.
+	visibleIn := "*"
+	if e.Protected() && in.pods.namespace != "" {
+		// A Gateway selects pods in every namespace, and a policy only in its own.
+		// Pods with the same labels elsewhere would serve the route unguarded.
+		visibleIn = in.pods.namespace
+	}
 	return &istiov1.VirtualService{
 		ObjectMeta: meta,
-		// A mesh may export nothing by default, which would hide this from the gateway.
-		Spec: networking.VirtualService{Hosts: []string{host}, Gateways: []string{to.gateway}, ExportTo: []string{"*"}},
+		Spec:       networking.VirtualService{Hosts: []string{host}, Gateways: []string{to.gateway}, ExportTo: []string{visibleIn}},
 	}
 }
 

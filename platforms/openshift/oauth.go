@@ -15,6 +15,7 @@ import (
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/route"
 )
 
 const (
@@ -87,7 +88,7 @@ func oauthProxy(e exposure.Exposure, image string) ([]platform.Object, error) {
 	}
 	redirect, err := json.Marshal(redirectReference{
 		Kind: "OAuthRedirectReference", APIVersion: "v1",
-		Reference: oauthv1.RedirectReference{Group: routev1.GroupName, Kind: routeKind().Name, Name: e.Cluster.LocalName(dashboardPurpose)},
+		Reference: oauthv1.RedirectReference{Group: routev1.GroupName, Kind: route.Kind().Name, Name: e.Cluster.LocalName(dashboardPurpose)},
 	})
 	if err != nil {
 		return nil, err

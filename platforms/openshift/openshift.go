@@ -9,11 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	routev1 "github.com/openshift/api/route/v1"
-
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
-	"github.com/dask-ingress/dask-ingress/platforms/internal/router"
+	"github.com/dask-ingress/dask-ingress/platforms/internal/route"
 )
 
 // New returns the platform with empty settings.
@@ -26,17 +24,13 @@ type settings struct {
 	OAuthProxyImage string `json:"oauthProxyImage"`
 }
 
-func routeKind() platform.Kind {
-	return platform.Kind{Group: routev1.GroupName, Name: "Route", Resource: "routes", Versions: []string{"v1"}}
-}
-
 func (openShift) Describe() platform.Description {
 	return platform.Description{
 		Name:    "openshift",
 		Aliases: []string{"route"},
 		Section: "openshift",
 		Kinds: []platform.Kind{
-			routeKind(), platform.CertificateKind(), roleKind(), roleBindingKind(),
+			route.Kind(), platform.CertificateKind(), roleKind(), roleBindingKind(),
 			serviceAccountKind(), serviceKind(), deploymentKind(),
 		},
 	}
@@ -55,10 +49,10 @@ func (openShift) Configure(section platform.Settings) (platform.Platform, error)
 
 // Detect looks for Routes themselves, since other *.openshift.io groups also occur elsewhere.
 func (openShift) Detect(facts platform.Facts) (string, error) {
-	if served, err := platform.Served(facts, routeKind()); err != nil || !served {
+	if served, err := platform.Served(facts, route.Kind()); err != nil || !served {
 		return "", err
 	}
-	return routeKind().String() + " is served", nil
+	return route.Kind().String() + " is served", nil
 }
 
 // Assume implements [platform.Assumer]. The object only makes its kind count as served.
@@ -74,7 +68,7 @@ func (p openShift) Render(e exposure.Exposure, facts platform.Facts) (platform.P
 	if err != nil {
 		return platform.Plan{}, err
 	}
-	plan := platform.Plan{Dashboard: e.Ports.Origin(e.Dashboard.Host, true), Proxies: router.Pods()}
+	plan := platform.Plan{Dashboard: e.Ports.Origin(e.Dashboard.Host, true), Proxies: route.RouterPods()}
 	if e.TLS.Issuer != nil {
 		plan.Objects = append(plan.Objects, platform.Certificate(e.Cluster.Namespace, secretName(e), e.Dashboard.Host, *e.TLS.Issuer))
 	}

@@ -27,13 +27,6 @@ func rejected(reason string) routev1.RouteIngress {
 	return verdict("default", corev1.ConditionFalse, reason)
 }
 
-func wantProblem(t *testing.T, err error, status exposure.Status, reason exposure.Reason, text string) {
-	t.Helper()
-	if p := exposure.ProblemOf(err); p == nil || p.Status != status || p.Reason != reason || !strings.Contains(p.Message, text) {
-		t.Errorf("got %#v, want %s, %s and a message with %q", err, status, reason, text)
-	}
-}
-
 func TestGolden(t *testing.T) { platformtest.Golden(t, openshift.New(), "testdata") }
 
 func TestConformance(t *testing.T) {
@@ -89,7 +82,7 @@ func TestRefusalsOnMicroShift(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := openshift.New().Render(c.ask, microShift)
-			wantProblem(t, err, exposure.Refused, c.reason, c.text)
+			platformtest.WantProblem(t, err, exposure.Refused, c.reason, c.text)
 		})
 	}
 }
@@ -171,7 +164,7 @@ func TestObserve(t *testing.T) {
 			}
 			got := p.Observe(e, plan, platform.Snapshot{Objects: plan.Objects})
 			if c.reason != "" {
-				wantProblem(t, got.NotReady, exposure.Pending, c.reason, c.text)
+				platformtest.WantProblem(t, got.NotReady, exposure.Pending, c.reason, c.text)
 				got.NotReady = nil
 			}
 			if got != c.want {

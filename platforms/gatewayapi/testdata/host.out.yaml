@@ -25,3 +25,5 @@ objects:
             type: PathPrefix
             value: /
   role: route
+proxyNames:
+- the HTTPRoute backend name "team-a-demo-scheduler-8787"

@@ -41,4 +41,7 @@ objects:
         - name: demo-scheduler
           port: 8788
   role: route
+proxyNames:
+- the HTTPRoute backend name "team-a-demo-scheduler-8787"
+- the TLSRoute backend name "team-a-demo-scheduler-8788"
 schedulerURL: tls://scheduler-demo-team-a.dask.example.com:8786

@@ -95,3 +95,5 @@ objects:
             type: PathPrefix
             value: /team-a/demo
   role: route
+proxyNames:
+- the HTTPRoute backend name "team-a-demo-scheduler-8787"

@@ -24,3 +24,5 @@ objects:
             path: /
             pathType: Prefix
   role: route
+proxyNames:
+- NGINX's config file "team-a-demo-dashboard"

@@ -4,9 +4,6 @@ objects:
     apiVersion: networking.k8s.io/v1
     kind: Ingress
     metadata:
-      annotations:
-        haproxy.org/allow-list: 10.0.0.0/8,192.0.2.0/24
-        haproxy.org/whitelist: 10.0.0.0/8,192.0.2.0/24
       name: demo-dashboard
       namespace: team-a
     spec:

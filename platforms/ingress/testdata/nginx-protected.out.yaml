@@ -39,3 +39,5 @@ proxies:
   podSelector:
     matchLabels:
       app.kubernetes.io/name: ingress-nginx
+proxyNames:
+- ingress-nginx's upstream "team-a-demo-scheduler-8787"

@@ -56,4 +56,7 @@ proxies:
   podSelector:
     matchLabels:
       app.kubernetes.io/name: ingress-nginx
+proxyNames:
+- ingress-nginx's upstream "team-a-demo-scheduler-8787"
+- ingress-nginx's upstream "team-a-demo-scheduler-8788"
 schedulerURL: tls://scheduler-demo-team-a.dask.example.com:443

@@ -51,3 +51,7 @@ proxies:
   podSelector:
     matchLabels:
       app.kubernetes.io/name: traefik
+proxyNames:
+- Traefik's backend "team-a-demo-scheduler-8787"
+- Traefik's router "team-a-demo-dashboard-demo-team-a-dask-example-com"
+- Traefik's certificate "team-a-demo-dashboard-tls"

@@ -58,3 +58,6 @@ proxies:
   podSelector:
     matchLabels:
       app.kubernetes.io/name: traefik
+proxyNames:
+- Traefik's backend "team-a-demo-scheduler-8787"
+- Traefik's router "team-a-demo-dashboard-dask-example-com-team-a-demo"

@@ -71,4 +71,7 @@ proxies:
   podSelector:
     matchLabels:
       app.kubernetes.io/name: traefik
+proxyNames:
+- Traefik's backend "team-a-demo-scheduler-8787"
+- Traefik's router "team-a-demo-dashboard-demo-team-a-dask-example-com"
 schedulerURL: tls://scheduler-demo-team-a.dask.example.com:443

@@ -1,5 +1,5 @@
-// Package route builds OpenShift Routes and reads what the routers made of
-// them, for the platforms that put one before a scheduler or a gateway.
+// Package route holds what is known of OpenShift's router: how to build a Route,
+// which annotations it reads there and on a converted Ingress, and how it answers.
 package route
 
 import (
@@ -11,7 +11,6 @@ import (
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
-	"github.com/dask-ingress/dask-ingress/platforms/internal/router"
 )
 
 // Kind is OpenShift's Route.
@@ -24,13 +23,13 @@ func Spec(host, service string, port exposure.Port) routev1.RouteSpec {
 	return routev1.RouteSpec{
 		Host:           host,
 		To:             routev1.RouteTargetReference{Kind: "Service", Name: service, Weight: new(int32(100))},
-		Port:           TargetPort(port),
+		Port:           targetPort(port),
 		WildcardPolicy: routev1.WildcardPolicyNone,
 	}
 }
 
-// TargetPort names the port as the router does: by the Service port's name, or by the pod's number.
-func TargetPort(port exposure.Port) *routev1.RoutePort {
+// targetPort names the port as the router does: by the Service port's name, or by the pod's number.
+func targetPort(port exposure.Port) *routev1.RoutePort {
 	if port.Name != "" {
 		return &routev1.RoutePort{TargetPort: intstr.FromString(port.Name)}
 	}
@@ -60,9 +59,9 @@ func Passthrough(insecure routev1.InsecureEdgeTerminationPolicyType) *routev1.TL
 func Object(e exposure.Exposure, meta metav1.ObjectMeta, spec routev1.RouteSpec, required map[string]string) (platform.Object, error) {
 	annotations, err := platform.Annotations{
 		// Left out, a short timeout of the admin's would also cut idle clients on a passthrough Route.
-		Defaults: map[string]string{router.Prefix + "timeout-tunnel": "1h"},
+		Defaults: map[string]string{AnnotationPrefix + "timeout-tunnel": "1h"},
 		Required: required,
-		Steers:   router.Steers,
+		Steers:   Steers,
 	}.Merge(e)
 	if err != nil {
 		return platform.Object{}, err

@@ -19,7 +19,7 @@ type Chain struct {
 func (c Chain) References(namespace string) []string {
 	references := make([]string, len(c.Names))
 	for i, name := range c.Names {
-		references[i] = namespace + "-" + name + "@kubernetescrd"
+		references[i] = Key(namespace, name) + "@kubernetescrd"
 	}
 	return references
 }
@@ -33,8 +33,8 @@ func middleware(cluster exposure.Cluster, purpose string, role platform.Role, sp
 	return platform.Object{Kind: MiddlewareKind(), Role: role, Body: &Middleware{ObjectMeta: meta(cluster, purpose), Spec: spec}}
 }
 
-// meta gives a global name, because Traefik knows a Middleware only as
-// <namespace>-<name>, and would take "b-c" in "a" for "c" in "a-b".
+// meta gives a global name, because Traefik knows a Middleware only by its [Key].
+// The name is in that form too, since Traefik looks up an ExtensionRef as it is written.
 func meta(cluster exposure.Cluster, purpose string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.GlobalName(purpose)}
+	return metav1.ObjectMeta{Namespace: cluster.Namespace, Name: Key(cluster.GlobalName(purpose))}
 }

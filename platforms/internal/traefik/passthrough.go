@@ -8,6 +8,7 @@ import (
 )
 
 // Passthrough returns the objects that lead TLS connections to e.Scheduler, within allowFrom.
+// They need no proxy name: Traefik keys this router and backend by a hash of the host.
 func Passthrough(e exposure.Exposure, entryPoints []string, annotations map[string]string) []platform.Object {
 	var objects []platform.Object
 	route := RouteTCP{

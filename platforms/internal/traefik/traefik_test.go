@@ -3,6 +3,7 @@ package traefik_test
 import (
 	"net/netip"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -69,6 +70,15 @@ func TestClustersWhoseNamesRunTogetherHaveDistinctReferences(t *testing.T) {
 	}
 	if got := reference("a-b", "c"); got == reference("a", "b-c") {
 		t.Errorf("both are %s", got)
+	}
+}
+
+func TestReferencesHaveSingleDashesLikeTraefiksKeys(t *testing.T) {
+	chain := protect(t, exposure.Exposure{
+		Cluster: exposure.Cluster{Namespace: "a--b", Name: "c--d"}, AllowFrom: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")},
+	})
+	if name, got := chain.Names[0], chain.References("a--b")[0]; strings.Contains(name, "--") || got != "a-b-"+name+"@kubernetescrd" {
+		t.Errorf("the Middleware %s has the reference %s", name, got)
 	}
 }
 

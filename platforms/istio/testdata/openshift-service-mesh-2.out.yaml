@@ -69,7 +69,7 @@ objects:
       namespace: team-a
     spec:
       exportTo:
-      - '*'
+      - istio-system
       gateways:
       - team-a/demo-dashboard
       hosts:
@@ -89,7 +89,7 @@ objects:
       namespace: team-a
     spec:
       exportTo:
-      - '*'
+      - istio-system
       gateways:
       - team-a/demo-scheduler
       hosts:

@@ -28,7 +28,7 @@ objects:
       namespace: team-a
     spec:
       exportTo:
-      - '*'
+      - istio-system
       gateways:
       - team-a/demo-dashboard
       hosts:

@@ -63,7 +63,7 @@ objects:
       namespace: team-a
     spec:
       exportTo:
-      - '*'
+      - istio-system
       gateways:
       - team-a/demo-dashboard
       hosts:
@@ -88,7 +88,7 @@ objects:
       namespace: team-a
     spec:
       exportTo:
-      - '*'
+      - istio-system
       gateways:
       - team-a/demo-scheduler
       hosts:

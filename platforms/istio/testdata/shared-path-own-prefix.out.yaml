@@ -11,7 +11,7 @@ objects:
       namespace: team-a
     spec:
       exportTo:
-      - '*'
+      - istio-system
       gateways:
       - istio-system/public
       hosts:

@@ -29,7 +29,7 @@ objects:
       namespace: team-a
     spec:
       exportTo:
-      - '*'
+      - istio-ingress
       gateways:
       - istio-system/public
       hosts:
@@ -49,7 +49,7 @@ objects:
       namespace: team-a
     spec:
       exportTo:
-      - '*'
+      - istio-ingress
       gateways:
       - team-a/demo-scheduler
       hosts:

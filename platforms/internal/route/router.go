@@ -1,6 +1,4 @@
-// Package router holds what is known of OpenShift's router, which serves Routes
-// and also the Ingresses that OpenShift converts into Routes.
-package router
+package route
 
 import (
 	"net/netip"
@@ -11,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Prefix begins most of the annotations that the router reads.
-const Prefix = "haproxy.router.openshift.io/"
+// AnnotationPrefix begins most of the annotations that the router reads.
+const AnnotationPrefix = "haproxy.router.openshift.io/"
 
 // AllowList returns the annotations that admit only clients in ranges, or all if there are none.
 func AllowList(ranges []netip.Prefix) map[string]string {
@@ -25,21 +23,21 @@ func AllowList(ranges []netip.Prefix) map[string]string {
 	}
 	// Anything but single spaces turns the filter off. Before 4.18 only the second key is read.
 	list := strings.Join(texts, " ")
-	return map[string]string{Prefix + "ip_allowlist": list, Prefix + "ip_whitelist": list}
+	return map[string]string{AnnotationPrefix + "ip_allowlist": list, AnnotationPrefix + "ip_whitelist": list}
 }
 
 // Steers reports whether an annotation could change what the router lets through, or with which certificate.
 func Steers(key string) bool {
-	if key == Prefix+"timeout" || key == Prefix+"timeout-tunnel" {
+	if key == AnnotationPrefix+"timeout" || key == AnnotationPrefix+"timeout-tunnel" {
 		return false
 	}
 	return slices.ContainsFunc([]string{
-		Prefix, "router.openshift.io/", "route.openshift.io/", "cert-manager.io/", "kubernetes.io/tls-acme", "kubernetes.io/ingress.",
+		AnnotationPrefix, "router.openshift.io/", "route.openshift.io/", "cert-manager.io/", "kubernetes.io/tls-acme", "kubernetes.io/ingress.",
 	}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
-// Pods selects the routers, whether they run in the pod network or on the nodes'.
-func Pods() []networkingv1.NetworkPolicyPeer {
+// RouterPods selects the routers, whether they run in the pod network or on the nodes'.
+func RouterPods() []networkingv1.NetworkPolicyPeer {
 	return []networkingv1.NetworkPolicyPeer{
 		{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"policy-group.network.openshift.io/ingress": ""}}},
 		{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"policy-group.network.openshift.io/host-network": ""}}},
