@@ -11,7 +11,6 @@ import (
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/converge"
-	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/intent"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/plan"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
@@ -115,8 +114,17 @@ func (c *Controller) render(ctx context.Context, r *round) (err error) {
 	if r.service != nil {
 		input.Service = r.service.UID
 	}
-	r.plan, err = plan.Build(input)
-	return err
+	if r.plan, err = plan.Build(input); err != nil {
+		return err
+	}
+	for _, object := range r.plan.Objects {
+		if c.server.APIs.ClusterScoped(object.Kind) {
+			return exposure.Refuse(exposure.ReasonUnsupported,
+				"%s is cluster-scoped, and only namespaced objects are made for a cluster; ask an admin to take it out of the profile's extensions",
+				object.Kind)
+		}
+	}
+	return nil
 }
 
 func (r *round) desired() converge.Desired {
@@ -148,8 +156,4 @@ func (c *Controller) release(r *round) {
 
 func (r *round) refused() bool {
 	return r.problem != nil && r.problem.Status == exposure.Refused
-}
-
-func (r *round) published() dask.Report {
-	return dask.ReportOf(r.cluster.Annotations)
 }

@@ -5,18 +5,15 @@
 package discovery
 
 import (
-	"context"
 	"errors"
 	"maps"
-	"strings"
 	"sync"
-	"time"
 
-	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
@@ -29,6 +26,7 @@ const ReasonDiscoveryFailed exposure.Reason = "DiscoveryFailed"
 // Client is the part of client-go's discovery client that is used.
 type Client interface {
 	ServerGroupsAndResources() ([]*metav1.APIGroup, []*metav1.APIResourceList, error)
+	RESTClient() rest.Interface
 }
 
 // APIs knows what the server offers. It is safe for concurrent use.
@@ -44,8 +42,9 @@ type APIs struct {
 	// unknown have failed ever since they were first listed.
 	unknown sets.Set[schema.GroupVersion]
 	// known were answered for, when last they were listed.
-	known   sets.Set[schema.GroupVersion]
-	changed chan struct{}
+	known         sets.Set[schema.GroupVersion]
+	clusterScoped sets.Set[schema.GroupResource]
+	changed       chan struct{}
 }
 
 // New returns APIs that know nothing until the first Refresh.
@@ -72,6 +71,13 @@ func (a *APIs) Version(kind platform.Kind) (string, error) {
 	return "", nil
 }
 
+// ClusterScoped reports whether the server last listed kind as one without namespaces.
+func (a *APIs) ClusterScoped(kind platform.Kind) bool {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return a.clusterScoped.Has(kind.GroupResource())
+}
+
 // Answered reports whether any Refresh has succeeded.
 func (a *APIs) Answered() bool {
 	a.mu.RLock()
@@ -96,8 +102,8 @@ func (a *APIs) Refresh() error {
 	} else if err != nil {
 		return err
 	}
-	served, known := index(lists)
-	known = known.Difference(failed)
+	listed := index(lists)
+	served := listed.resources
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -117,42 +123,33 @@ func (a *APIs) Refresh() error {
 		a.changed = make(chan struct{})
 	}
 	a.answered, a.served, a.missed, a.unknown = true, served, missed, unknown
-	a.known = known.Union(failed.Intersection(a.known))
+	a.known = listed.groups.Difference(failed).Union(failed.Intersection(a.known))
+	a.clusterScoped = listed.clusterScoped
 	return nil
 }
 
-func index(lists []*metav1.APIResourceList) (sets.Set[schema.GroupVersionResource], sets.Set[schema.GroupVersion]) {
-	resources, groups := sets.New[schema.GroupVersionResource](), sets.New[schema.GroupVersion]()
+// listing is one answer of the server.
+type listing struct {
+	resources     sets.Set[schema.GroupVersionResource]
+	groups        sets.Set[schema.GroupVersion]
+	clusterScoped sets.Set[schema.GroupResource]
+}
+
+func index(lists []*metav1.APIResourceList) listing {
+	l := listing{sets.New[schema.GroupVersionResource](), sets.New[schema.GroupVersion](), sets.New[schema.GroupResource]()}
 	for _, list := range lists {
 		group, err := schema.ParseGroupVersion(list.GroupVersion)
 		if err != nil {
 			continue
 		}
-		groups.Insert(group)
+		l.groups.Insert(group)
 		for _, resource := range list.APIResources {
-			if !strings.Contains(resource.Name, "/") {
-				resources.Insert(group.WithResource(resource.Name))
+			l.resources.Insert(group.WithResource(resource.Name))
+			if !resource.Namespaced {
+				l.clusterScoped.Insert(group.WithResource(resource.Name).GroupResource())
 			}
 		}
 	}
-	return resources, groups
+	return l
 }
 
-// Poll refreshes at each interval until ctx ends. Polling needs no right to
-// watch CRDs, and sees aggregated APIs too.
-func (a *APIs) Poll(ctx context.Context, interval time.Duration) {
-	for {
-		pause := interval
-		if err := a.Refresh(); err != nil && ctx.Err() == nil {
-			logr.FromContextOrDiscard(ctx).Error(err, "API discovery failed; keeping what is known")
-		}
-		if !a.Answered() {
-			pause = min(pause, time.Second)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-	}
-}

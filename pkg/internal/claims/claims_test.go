@@ -1,0 +1,99 @@
+package claims_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/claims"
+)
+
+var (
+	first  = types.NamespacedName{Namespace: "team-a", Name: "first"}
+	second = types.NamespacedName{Namespace: "team-b", Name: "second"}
+	host   = []claims.Address{{Host: "a.test"}}
+)
+
+func newTable() (*claims.Table, *[]types.NamespacedName) {
+	var woken []types.NamespacedName
+	return claims.New(func(cluster types.NamespacedName) { woken = append(woken, cluster) }), &woken
+}
+
+func claim(t *testing.T, table *claims.Table, cluster types.NamespacedName, addresses []claims.Address, granted bool) {
+	t.Helper()
+	if err := table.Claim(cluster, addresses); (err == nil) != granted {
+		t.Fatalf("Claim(%s, %v) = %v, want granted = %t", cluster, addresses, err, granted)
+	}
+}
+
+func TestWhichAddressesCollide(t *testing.T) {
+	for name, test := range map[string]struct {
+		held, asked claims.Address
+		collide     bool
+	}{
+		"one host":                  {claims.Address{Host: "a"}, claims.Address{Host: "a"}, true},
+		"two hosts":                 {claims.Address{Host: "a"}, claims.Address{Host: "b"}, false},
+		"a path and a longer name":  {claims.Address{Host: "a", Path: "/n/x"}, claims.Address{Host: "a", Path: "/n/xy"}, false},
+		"a path on a held host":     {claims.Address{Host: "a"}, claims.Address{Host: "a", Path: "/n/x"}, true},
+		"a host with a held path":   {claims.Address{Host: "a", Path: "/n/x"}, claims.Address{Host: "a"}, true},
+		"one name inside the proxy": {claims.Address{ProxyName: "a"}, claims.Address{ProxyName: "a"}, true},
+		"two names":                 {claims.Address{ProxyName: "a"}, claims.Address{ProxyName: "b"}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			table, _ := newTable()
+			claim(t, table, first, []claims.Address{test.held}, true)
+			claim(t, table, second, []claims.Address{test.asked}, !test.collide)
+		})
+	}
+}
+
+func TestAnAddressIsFreeOnceClaimAndRoutesHaveGone(t *testing.T) {
+	table, woken := newTable()
+	claim(t, table, first, host, true)
+	table.AddRoute(first, host, time.Unix(1, 0))
+	claim(t, table, second, host, false)
+
+	table.Release(first, nil)
+	claim(t, table, second, host, false)
+
+	table.RemoveRoute(first, host)
+	if !slices.Equal(*woken, []types.NamespacedName{second}) {
+		t.Errorf("woke %v, want the cluster that waits", *woken)
+	}
+	claim(t, table, second, host, true)
+}
+
+func TestADeletedRouteDoesNotFreeAClaimedAddress(t *testing.T) {
+	table, _ := newTable()
+	claim(t, table, first, host, true)
+	table.AddRoute(first, host, time.Unix(1, 0))
+	table.RemoveRoute(first, host)
+	claim(t, table, second, host, false)
+}
+
+func TestOfTwoRoutesOnOneAddressTheOlderStays(t *testing.T) {
+	table, _ := newTable()
+	table.AddRoute(second, host, time.Unix(2, 0))
+	table.AddRoute(first, host, time.Unix(1, 0))
+	claim(t, table, second, host, false)
+	claim(t, table, first, host, true)
+}
+
+func TestARefusedClaimHoldsNoneOfItsAddresses(t *testing.T) {
+	table, _ := newTable()
+	other := []claims.Address{{Host: "b.test"}}
+	claim(t, table, first, host, true)
+	claim(t, table, second, slices.Concat(other, host), false)
+	claim(t, table, first, other, true)
+}
+
+func TestARefusalDoesNotNameAnotherTenant(t *testing.T) {
+	table, _ := newTable()
+	claim(t, table, first, host, true)
+	if message := table.Claim(second, host).Error(); strings.Contains(message, first.Name) || strings.Contains(message, first.Namespace) {
+		t.Errorf("the message names the holder: %s", message)
+	}
+}

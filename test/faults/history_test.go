@@ -1,0 +1,128 @@
+package faults_test
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	. "github.com/onsi/ginkgo/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/dask-ingress/dask-ingress/test/harness"
+)
+
+// history is every change to some kinds. All kinds share one etcd, so their
+// resourceVersions put the changes in the order in which they happened.
+type history struct {
+	mu      sync.Mutex
+	changes []change
+}
+
+type change struct {
+	event  watch.EventType
+	object *unstructured.Unstructured
+}
+
+func (c change) revision() int { return must(strconv.Atoi(c.object.GetResourceVersion())) }
+
+func listOf(kind schema.GroupVersionKind) *unstructured.UnstructuredList {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(kind)
+	return list
+}
+
+// record follows kinds until the spec ends.
+func record(kinds ...schema.GroupVersionKind) *history {
+	GinkgoHelper()
+	ctx, cancel := context.WithCancel(context.Background())
+	DeferCleanup(cancel)
+	h := &history{}
+	for _, kind := range kinds {
+		events := must(cluster.Client.Watch(ctx, listOf(kind), &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))
+		go func() {
+			for event := range events.ResultChan() {
+				if object, ok := event.Object.(*unstructured.Unstructured); ok {
+					h.mu.Lock()
+					h.changes = append(h.changes, change{event.Type, object})
+					h.mu.Unlock()
+				}
+			}
+		}()
+	}
+	return h
+}
+
+// violations replays the history. It reports each moment at which two clusters
+// had routes on one host, and each route that was made before its protection.
+func (h *history) violations(p walkedPlatform, namespaces []string) (found []string, routesMade int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	slices.SortFunc(h.changes, func(a, b change) int { return cmp.Compare(a.revision(), b.revision()) })
+
+	live := map[types.UID]*unstructured.Unstructured{}
+	services := map[string]bool{}
+	for _, c := range h.changes {
+		kind, subject := c.object.GroupVersionKind(), subjectOf(c.object)
+		if kind == serviceKind {
+			services[c.object.GetNamespace()+"/"+c.object.GetLabels()["dask.org/cluster-name"]] = c.event != watch.Deleted
+			continue
+		}
+		delete(live, c.object.GetUID())
+		if c.event == watch.Deleted || !madeFor(c.object, namespaces) {
+			continue
+		}
+		live[c.object.GetUID()] = c.object
+		if kind != p.route {
+			continue
+		}
+		missing := slices.Clone(p.protections)
+		for _, other := range live {
+			if other.GroupVersionKind() == p.route && subjectOf(other) != subject && p.host(other) == p.host(c.object) {
+				found = append(found, fmt.Sprintf("at %d, %s and %s shared %s", c.revision(), subject, subjectOf(other), p.host(other)))
+			}
+			if subjectOf(other) == subject {
+				missing = slices.DeleteFunc(missing, func(k schema.GroupVersionKind) bool { return k == other.GroupVersionKind() })
+			}
+		}
+		// Once the Service has gone, the garbage collector removes in its own order, and a route leads nowhere.
+		if c.event == watch.Added && services[subject] {
+			routesMade++
+			if len(missing) > 0 && !h.ownerWasGone(c) {
+				found = append(found, fmt.Sprintf("at %d, %s got a route without %v", c.revision(), subject, missing))
+			}
+		}
+	}
+	return found, routesMade
+}
+
+// ownerWasGone reports whether a route was made for an earlier life of its cluster.
+func (h *history) ownerWasGone(route change) bool {
+	owner := metav1.GetControllerOf(route.object)
+	life := owner.UID
+	for _, c := range h.changes {
+		if c.object.GetUID() == owner.UID && c.object.GroupVersionKind() == trackerKind {
+			uid, _, _ := unstructured.NestedString(c.object.Object, "spec", "cluster", "uid")
+			life = types.UID(uid)
+		}
+	}
+	return slices.ContainsFunc(h.changes, func(c change) bool {
+		return c.event == watch.Deleted && c.object.GroupVersionKind() == serviceKind && c.revision() < route.revision() &&
+			(c.object.GetUID() == life || metav1.GetControllerOf(c.object).UID == life)
+	})
+}
+
+// subjectOf returns the namespace/name of the cluster that an object or a tracker is for.
+func subjectOf(object *unstructured.Unstructured) string {
+	if reference, isTracker, _ := unstructured.NestedStringMap(object.Object, "spec", "cluster"); isTracker {
+		return reference["namespace"] + "/" + reference["name"]
+	}
+	return object.GetAnnotations()[harness.Prefix+"cluster"]
+}
