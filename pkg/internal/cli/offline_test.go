@@ -87,15 +87,16 @@ func TestRenderReadsEveryFormAlike(t *testing.T) {
 	job := object("DaskJob", "name: etl, annotations: {"+enabled+"}", "{cluster: {spec: "+spec+"}}")
 
 	for name, input := range map[string]string{
-		"JSON":                       string(asJSON),
-		"a List":                     `{"apiVersion": "v1", "kind": "List", "items": [` + string(asJSON) + `]}`,
-		"a bare array":               "[" + string(asJSON) + "]",
-		"saved on Windows":           "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"among other documents":      "---\n---\n{apiVersion: v1, kind: ConfigMap}\n" + clean + "---\n",
-		"a boolean without quotes":   cluster("etl", "ingress.dask.org/enabled: yes"),
-		"a DaskJob":                  job,
-		"a DaskJob with its cluster": strings.Replace(job, "8787", "9000", 1) + clean,
-		"opted in by its Namespace":  cluster("etl", "") + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: default, annotations: {" + enabled + "}}}",
+		"JSON":                        string(asJSON),
+		"a List":                      `{"apiVersion": "v1", "kind": "List", "items": [` + string(asJSON) + `]}`,
+		"a port with a decimal point": strings.Replace(string(asJSON), "8787", "8787.0", 1),
+		"a bare array":                "[" + string(asJSON) + "]",
+		"saved on Windows":            "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"among other documents":       "---\n---\n{apiVersion: v1, kind: ConfigMap}\n" + clean + "---\n",
+		"a boolean without quotes":    cluster("etl", "ingress.dask.org/enabled: yes"),
+		"a DaskJob":                   job,
+		"a DaskJob with its cluster":  strings.Replace(job, "8787", "9000", 1) + clean,
+		"opted in by its Namespace":   cluster("etl", "") + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: default, annotations: {" + enabled + "}}}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := render(t, "", input)
@@ -136,12 +137,13 @@ func TestRender(t *testing.T) {
 
 		"-n contradicts the file": {input: object("DaskCluster", "name: etl, namespace: a", spec), args: []string{"-n", "b"}, code: 1, stderr: `"a" here and "b" in -n`},
 		"one cluster twice":       {input: etl + etl, code: 1, stderr: "document 2: the DaskCluster default/etl is also in standard input, document 1"},
+		"nothing":                 {input: "# to do\n", code: 1, stderr: "the input is empty"},
 		"no cluster":              {input: "{apiVersion: v1, kind: Service}", code: 1, stderr: "no DaskCluster or DaskJob"},
 		"Dask Gateway's cluster":  {input: strings.Replace(etl, "kubernetes.dask", "gateway.dask", 1), code: 1, stderr: "did you mean the kind DaskCluster with apiVersion kubernetes.dask.org/v1"},
 		"the config given to -f":  {input: "domain: dask.test", code: 1, stderr: "needs the keys apiVersion and kind"},
 		"an invalid name":         {input: cluster("My_Cluster", enabled), code: 1, stderr: `metadata.name "My_Cluster"`},
 		"no scheduler":            {input: object("DaskJob", "name: etl", spec), code: 1, stderr: "has no spec.cluster.spec.scheduler"},
-		"a port in quotes":        {input: strings.Replace(etl, "8787", `"8787"`, 1), code: 1, stderr: "service.ports.port cannot be this string"},
+		"a port in quotes":        {input: strings.Replace(etl, "8787", `"8787"`, 1), code: 1, stderr: "spec.scheduler.service.ports.port cannot be this string"},
 		"an annotation too deep in a DaskJob": {
 			input: object("DaskJob", "name: etl", "{cluster: {metadata: {annotations: {"+enabled+"}}, spec: "+spec+"}}"),
 			code:  1, stderr: "move it to the DaskJob's own metadata.annotations",
@@ -177,7 +179,7 @@ func TestPrepare(t *testing.T) {
 	hidden := prepare(cluster("a", `note: "x\u202ey"`) + cluster("b", "")).stdout
 	g.Expect(prepare(hidden).stdout).To(And(ContainSubstring("\n  name: b\n"), ContainSubstring(`"note": "x\u202ey"`)))
 
-	g.Expect(prepare(other)).To(Equal(result{code: 1, stderr: "error: the input has no DaskCluster or DaskJob; " +
+	g.Expect(prepare(other)).To(Equal(result{code: 1, stderr: "error: the input has no DaskCluster or DaskJob, but kinds such as \"ConfigMap\"; " +
 		"give the manifest that you would apply, or the output of kubectl get daskcluster NAME -o yaml\n"}))
 }
 

@@ -119,5 +119,14 @@ func explainSyntax(err error, text []byte) error {
 	if regexp.MustCompile(`(?m)^ *\t`).Match(text) {
 		return fmt.Errorf("%s; indent with spaces, not tabs", cause)
 	}
+	if regexp.MustCompile("(?m)^```").Match(text) {
+		return fmt.Errorf("%s; remove the lines with ``` that were copied from Markdown", cause)
+	}
+	if regexp.MustCompile(`(?m)^\s*(//|/\*)`).Match(text) {
+		return fmt.Errorf("%s; remove the comments that begin with a slash, which neither JSON nor YAML has", cause)
+	}
+	if before, _, found := bytes.Cut(text, []byte("\u00a0")); found {
+		return fmt.Errorf("%s; line %d has a no-break space, as text from a web page may; type a plain one", cause, bytes.Count(before, []byte("\n"))+1)
+	}
 	return errors.New(cause)
 }

@@ -31,9 +31,7 @@ func (d Document) QuoteMetadata() (Document, []string, error) {
 			}
 		}
 	}
-	if len(notes) == 0 {
-		return d, nil, nil
-	}
+	// Encoding it anew also turns 8787.0 into 8787, as kubectl does.
 	var err error
 	d.JSON, err = json.Marshal(object)
 	return d, notes, err

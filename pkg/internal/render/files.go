@@ -34,12 +34,16 @@ func HasScheduler(kind schema.GroupKind) bool {
 
 // NoClusterError explains that documents hold no DaskCluster or DaskJob.
 func NoClusterError(documents []manifest.Document) error {
+	const fix = "give the manifest that you would apply, or the output of kubectl get daskcluster NAME -o yaml"
+	if len(documents) == 0 {
+		return errors.New("the input is empty; " + fix)
+	}
 	for _, document := range documents {
 		if hint := nearMiss(document); hint != "" {
 			return errors.New(hint)
 		}
 	}
-	return errors.New("the input has no DaskCluster or DaskJob; give the manifest that you would apply, or the output of kubectl get daskcluster NAME -o yaml")
+	return fmt.Errorf("the input has no DaskCluster or DaskJob, but kinds such as %s; %s", exposure.Quote(documents[0].Kind.Kind), fix)
 }
 
 // nearMiss returns a sentence on a document that was likely meant to be a cluster.
@@ -121,10 +125,9 @@ type clusterManifest struct {
 }
 
 type schedulerSpec struct {
-	Scheduler *struct {
-		Spec    corev1.PodSpec      `json:"spec"`
-		Service *corev1.ServiceSpec `json:"service"`
-	} `json:"scheduler"`
+	// Spec is decoded only so that a value of the wrong type is reported.
+	Spec    corev1.PodSpec      `json:"spec"`
+	Service *corev1.ServiceSpec `json:"service"`
 }
 
 // specOf returns the DaskCluster that a document is, or that the operator would make of it.
@@ -132,9 +135,11 @@ func specOf(document manifest.Document) (clusterManifest, *corev1.ServiceSpec, e
 	var raw clusterManifest
 	var typed struct {
 		Spec struct {
-			schedulerSpec
-			Cluster struct {
-				Spec schedulerSpec `json:"spec"`
+			Scheduler *schedulerSpec `json:"scheduler"`
+			Cluster   struct {
+				Spec struct {
+					Scheduler *schedulerSpec `json:"scheduler"`
+				} `json:"spec"`
 			} `json:"cluster"`
 		} `json:"spec"`
 	}
