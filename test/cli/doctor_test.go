@@ -103,6 +103,32 @@ extensions: [{name: link, kinds: [{apiVersion: v1, kind: ConfigMap, resource: co
 		))
 	})
 
+	DescribeTable("detects each platform, and agrees with the chart on its rights",
+		func(ctx SpecContext, crds harness.CRDSet, infrastructure, values, platform string) {
+			Expect(cluster.InstallCRDs(ctx, crds)).To(Succeed())
+			DeferCleanup(func(ctx SpecContext) error { return cluster.RemoveCRDs(ctx, crds) })
+			Expect(cluster.EnsureNamespace(ctx, "istio-system")).To(Succeed())
+			install(ctx, values)
+			if infrastructure != "" {
+				Expect(asAdmin(ctx)).To(And(find("failed", "route", "ateway"), Not(find("ok", "rights", ""))))
+				Expect(cluster.Apply(ctx, "istio-system", infrastructure)).To(Succeed())
+			}
+			Eventually(ctx, asAdmin).Should(And(beHealthy(), find("ok", "platform", platform+", because"), find("ok", "rights", "has all")))
+		},
+		Entry("OpenShift", harness.CRDSet(harness.RouteCRDs), "", "", "openshift"),
+		Entry("Istio, with a policy beside its gateway", harness.CRDSet(harness.IstioCRDs),
+			"{apiVersion: v1, kind: Service, metadata: {name: istio-ingressgateway}, spec: {selector: {istio: ingressgateway}, ports: [{name: http2, port: 80}]}}",
+			"allowFrom: [10.0.0.0/8]", "istio"),
+		Entry("Gateway API", harness.CRDSet(harness.GatewayAPICRDs), `
+{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: public}, spec: {controllerName: traefik.io/gateway-controller}}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: public}
+spec: {gatewayClassName: public, listeners: [{name: web, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}]}`,
+			"gatewayAPI: {parentRefs: [{namespace: istio-system, name: public}]}", "gateway-api"),
+	)
+
 	It("names each right that the controller lacks, to write and to read", func(ctx SpecContext) {
 		namespace := install(ctx, "")
 		var bindings rbacv1.ClusterRoleBindingList

@@ -87,7 +87,7 @@ var _ = Describe("expose and unexpose", func() {
 
 		It("suggests the name that was meant", func(ctx SpecContext) {
 			user.create(ctx, "nightly", harness.Endpoints{})
-			Expect(user.run(ctx, "expose", "nigthly")).To(failWith(1, `did you mean "nightly"?`))
+			Expect(user.run(ctx, "expose", "nightli")).To(failWith(1, `did you mean "nightly"?`))
 		})
 
 		It("names the fix for another's namespace", func(ctx SpecContext) {

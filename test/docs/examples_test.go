@@ -68,7 +68,7 @@ func (c controller) render(t *testing.T, manifests string) {
 	t.Helper()
 	g, config := NewWithT(t), filepath.Join(t.TempDir(), "config.yaml")
 	// Where the pod has an extension's chart, the checkout has it among the examples.
-	text := strings.ReplaceAll(c.config, "/etc/dask-ingress-charts/", must(harness.Path("examples", "extensions"))(t)+"/")
+	text := regexp.MustCompile(`/etc/dask-ingress-charts/([\w-]+)`).ReplaceAllString(c.config, must(harness.Path("examples", "extensions", "${1}", "chart"))(t))
 	g.Expect(os.WriteFile(config, []byte(text), 0o600)).To(Succeed())
 	result := must(harness.Command{
 		Program: c.binary, Args: []string{"render", "-f", "-", "--config", config, "--feature-gates", c.gates}, Stdin: manifests,
