@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 	"github.com/dask-ingress/dask-ingress/platforms/internal/route"
@@ -68,7 +70,7 @@ func (p openShift) Render(e exposure.Exposure, facts platform.Facts) (platform.P
 	if err != nil {
 		return platform.Plan{}, err
 	}
-	plan := platform.Plan{Dashboard: e.Ports.Origin(e.Dashboard.Host, true), Proxies: route.RouterPods()}
+	plan := platform.Plan{Dashboard: e.Ports.Origin(e.Dashboard.Host, true), Proxies: proxies(e)}
 	if e.TLS.Issuer != nil {
 		plan.Objects = append(plan.Objects, platform.Certificate(e.Cluster.Namespace, secretName(e), e.Dashboard.Host, *e.TLS.Issuer))
 	}
@@ -78,7 +80,6 @@ func (p openShift) Render(e exposure.Exposure, facts platform.Facts) (platform.P
 			return platform.Plan{}, err
 		}
 		plan.Objects = append(plan.Objects, proxy...)
-		plan.Proxies = append(plan.Proxies, oauthProxyPods(e.Cluster))
 		plan.Notices = append(plan.Notices,
 			"oauth-proxy cannot strip its session cookie, so the scheduler sees it; it holds no token and opens only this dashboard.")
 	}
@@ -99,6 +100,19 @@ func (p openShift) Render(e exposure.Exposure, facts platform.Facts) (platform.P
 		plan.Scheduler = e.Ports.Origin(e.Scheduler.Host, true)
 	}
 	return plan, nil
+}
+
+// proxies leaves out the routers where all goes through oauth-proxy, since
+// admitting them also admits whatever else comes from the nodes' network.
+func proxies(e exposure.Exposure) []networkingv1.NetworkPolicyPeer {
+	var pods []networkingv1.NetworkPolicyPeer
+	if !e.Auth.Enabled() || e.Scheduler != nil {
+		pods = route.RouterPods()
+	}
+	if e.Auth.Enabled() {
+		pods = append(pods, oauthProxyPods(e.Cluster))
+	}
+	return pods
 }
 
 // check refuses what Routes cannot do.

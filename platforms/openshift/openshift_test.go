@@ -2,12 +2,14 @@ package openshift_test
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 
 	routev1 "github.com/openshift/api/route/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
@@ -28,6 +30,19 @@ func rejected(reason string) routev1.RouteIngress {
 }
 
 func TestGolden(t *testing.T) { platformtest.Golden(t, openshift.New(), "testdata") }
+
+func TestRoutersMayReachTheSchedulerOnlyIfARouteLeadsThere(t *testing.T) {
+	facts, _ := platform.Assume(openshift.New())
+	for scheduler, want := range map[*exposure.Scheduler]bool{nil: false, {Port: exposure.Port{Name: "tls-comm"}}: true} {
+		e := platformtest.Exposure()
+		e.Auth.Mode, e.Scheduler = exposure.AuthOpenShift, scheduler
+		plan, err := openshift.New().Render(e, facts)
+		routers := slices.ContainsFunc(plan.Proxies, func(peer networkingv1.NetworkPolicyPeer) bool { return peer.NamespaceSelector != nil })
+		if err != nil || routers != want {
+			t.Errorf("with the client port %v: got %v, %v", scheduler, plan.Proxies, err)
+		}
+	}
+}
 
 func TestConformance(t *testing.T) {
 	platformtest.Run(t, openshift.New(), platformtest.Options{

@@ -153,12 +153,6 @@ objects:
       wildcardPolicy: None
   role: route
 proxies:
-- namespaceSelector:
-    matchLabels:
-      policy-group.network.openshift.io/ingress: ""
-- namespaceSelector:
-    matchLabels:
-      policy-group.network.openshift.io/host-network: ""
 - podSelector:
     matchLabels:
       app.kubernetes.io/instance: demo-oauth-proxy
