@@ -64,6 +64,14 @@ func TestClustersWhoseNamesRunTogetherShareTheirProxyNames(t *testing.T) {
 	}
 }
 
+func TestTraefikProtectsNoRouteInANamespaceWithDoubledDashes(t *testing.T) {
+	_, err := render(t, "", func(e *exposure.Exposure) {
+		e.Cluster.Namespace = "team--a"
+		allowFrom(e)
+	}, gateway("public", "traefik", web))
+	platformtest.WantProblem(t, err, exposure.Refused, exposure.ReasonCannotProtect, "two dashes")
+}
+
 func TestDetect(t *testing.T) {
 	for settings, want := range map[string]bool{"": false, public: true} {
 		evidence, err := configure(t, settings).Detect(install(t, gateway("public", "traefik", web)))

@@ -1,6 +1,8 @@
 package gatewayapi
 
 import (
+	"strings"
+
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
@@ -78,6 +80,12 @@ func runByTraefik(attached []listener, facts platform.Facts) (bool, error) {
 }
 
 func middlewares(e exposure.Exposure, origin exposure.Origin) (guard, error) {
+	// Traefik stores a Middleware under its Key, and looks an ExtensionRef up as
+	// written. It would drop the route and still report it as accepted.
+	if strings.Contains(e.Cluster.Namespace, "--") {
+		return guard{}, exposure.Refuse(exposure.ReasonCannotProtect,
+			"Traefik cannot find an HTTPRoute's Middlewares in a namespace with two dashes in a row; use another namespace, or ask an admin for the platform ingress")
+	}
 	chain, err := traefik.Protect(e, origin)
 	if err != nil {
 		return guard{}, err
