@@ -73,6 +73,17 @@ func (c *Cluster) StartScheduler(ctx context.Context, options SchedulerOptions) 
 // Endpoints leads a Service whose ports have the same numbers as the pod's to this scheduler.
 func (s *Scheduler) Endpoints() Endpoints { return Endpoints{Ports: s.Ports} }
 
+// StartWorker adds an idle worker.
+func (s *Scheduler) StartWorker(ctx context.Context) (*Process, error) {
+	worker, err := s.cluster.StartProcess("dask-worker", Command{Program: "python", Args: []string{
+		"-m", "dask", "worker", s.Address, "--no-nanny", "--nthreads=1", "--host", loopback, "--dashboard-address", loopback + ":0",
+	}})
+	if err != nil {
+		return nil, err
+	}
+	return worker, worker.Await(ctx, worker.logged("Registered to:"))
+}
+
 // StartBusyWorker adds a worker that always has tasks, and uses little processor time.
 func (s *Scheduler) StartBusyWorker(ctx context.Context) (*Process, error) {
 	worker, err := s.cluster.StartProcess("dask-worker", Command{Program: "python", Args: []string{"-c", busyWorker, s.Address}})

@@ -2,7 +2,10 @@ package harness
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"net/http"
+	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -33,6 +36,8 @@ type Traefik struct {
 	HTTPPort, HTTPSPort int
 
 	cluster *Cluster
+	// adminURL serves the health check and the API.
+	adminURL string
 }
 
 // StartTraefik starts Traefik, and creates the classes of its providers. A new route takes a moment to serve.
@@ -42,9 +47,10 @@ func (c *Cluster) StartTraefik(ctx context.Context, options TraefikOptions) (*Tr
 	if err := assignPorts(&t.HTTPPort, &t.HTTPSPort, &pingPort); err != nil {
 		return nil, err
 	}
+	t.adminURL = "http://" + address(pingPort)
 	args := []string{
 		"--global.checkNewVersion=false", "--global.sendAnonymousUsage=false",
-		"--log.level=INFO", "--log.noColor", "--ping", "--providers.providersThrottleDuration=20ms",
+		"--log.level=INFO", "--log.noColor", "--ping", "--api.insecure", "--providers.providersThrottleDuration=20ms",
 		"--entryPoints.web.address=" + address(t.HTTPPort),
 		"--entryPoints.websecure.address=" + address(t.HTTPSPort),
 		"--entryPoints.traefik.address=" + address(pingPort),
@@ -77,7 +83,32 @@ func (c *Cluster) StartTraefik(ctx context.Context, options TraefikOptions) (*Tr
 	if err != nil {
 		return nil, err
 	}
-	return t, t.Await(ctx, Answers("http://"+address(pingPort)+"/ping"))
+	return t, t.Await(ctx, Answers(t.adminURL+"/ping"))
+}
+
+// Providers returns the provider of each HTTP router that Traefik now has with text in its rule:
+// "kubernetes" for an Ingress, and "kubernetesgateway" for an HTTPRoute.
+func (t *Traefik) Providers(ctx context.Context, text string) ([]string, error) {
+	page, err := WebClient{}.Get(ctx, t.adminURL+"/api/rawdata")
+	if err != nil {
+		return nil, err
+	}
+	if err := page.expect(http.StatusOK); err != nil {
+		return nil, err
+	}
+	var config struct {
+		Routers map[string]struct{ Rule string }
+	}
+	if err := json.Unmarshal([]byte(page.Body), &config); err != nil {
+		return nil, err
+	}
+	var providers []string
+	for name, router := range config.Routers {
+		if strings.Contains(router.Rule, text) {
+			providers = append(providers, name[strings.LastIndex(name, "@")+1:])
+		}
+	}
+	return providers, nil
 }
 
 // CreateIngressClass makes a class for a controller such as k8s.io/ingress-nginx, which need not run.

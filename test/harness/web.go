@@ -26,6 +26,8 @@ type WebClient struct {
 	// Cookies and Header go with every request, the websocket's included.
 	Cookies []*http.Cookie
 	Header  http.Header
+	// Jar keeps the cookies that servers set, for pages and assets.
+	Jar http.CookieJar
 	// NoRedirects returns a redirect in place of following it.
 	NoRedirects bool
 }
@@ -75,6 +77,7 @@ func (w WebClient) HTTPClient() *http.Client {
 	httpClient := &http.Client{
 		Transport: &http.Transport{DialContext: w.dial, TLSClientConfig: w.tlsConfig(), DisableKeepAlives: true},
 		Timeout:   webTimeout,
+		Jar:       w.Jar,
 	}
 	if w.NoRedirects {
 		httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

@@ -32,8 +32,8 @@ type Proxy struct {
 
 	provider *mockoidc.MockOIDC
 	// The provider hands out its users in order, so logins take turns.
-	login     sync.Mutex
-	expecting atomic.Bool
+	login    sync.Mutex
+	expected atomic.Pointer[mockoidc.MockUser]
 }
 
 // Start runs oauth2-proxy as auth.<domain>, with a cookie for the whole domain and any further flags.
@@ -67,33 +67,33 @@ func Start(ctx context.Context, cluster *harness.Cluster, domain string, args ..
 
 // Login signs a user in through the whole redirect flow, and returns the session for WebClient.Cookies.
 func (p *Proxy) Login(ctx context.Context, user string, groups ...string) ([]*http.Cookie, error) {
+	page, session, err := p.Visit(ctx, harness.WebClient{}, p.SignInURL+"?rd=/", user, groups...)
+	if err == nil && page.Status != http.StatusAccepted {
+		err = fmt.Errorf("the login of %s ended with %d at %s\n%s", user, page.Status, page.URL, p.Log())
+	}
+	return session, err
+}
+
+// Visit opens a URL with no session, and signs the user in if it is sent to the provider.
+// It returns the page where the redirects end, and the cookies that a browser then holds for that page.
+func (p *Proxy) Visit(ctx context.Context, web harness.WebClient, url, user string, groups ...string) (harness.Page, []*http.Cookie, error) {
 	p.login.Lock()
 	defer p.login.Unlock()
-	p.provider.QueueUser(&mockoidc.MockUser{
+	p.expected.Store(&mockoidc.MockUser{
 		Subject: user, PreferredUsername: user, Email: user + "@example.com", EmailVerified: true, Groups: groups,
 	})
-	p.expecting.Store(true)
-	defer p.expecting.Store(false)
+	defer p.expected.Store(nil)
 
 	jar, err := cookiejar.New(nil)
 	if err != nil {
-		return nil, err
+		return harness.Page{}, nil, err
 	}
-	browser := harness.WebClient{}.HTTPClient()
-	browser.Jar = jar
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.SignInURL+"?rd=/", nil)
+	web.Jar = jar
+	page, err := web.Get(ctx, url)
 	if err != nil {
-		return nil, err
+		return page, nil, err
 	}
-	reply, err := browser.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusAccepted {
-		return nil, fmt.Errorf("the login of %s ended with %s at %s\n%s", user, reply.Status, reply.Request.URL, p.Log())
-	}
-	return jar.Cookies(request.URL), nil
+	return page, jar.Cookies(page.URL), nil
 }
 
 func (p *Proxy) startProvider() (err error) {
@@ -103,9 +103,13 @@ func (p *Proxy) startProvider() (err error) {
 	// Left alone, the provider would sign in any client that follows a redirect to it.
 	err = p.provider.AddMiddleware(func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == mockoidc.AuthorizationEndpoint && !p.expecting.Swap(false) {
-				http.Error(w, "sign in with Proxy.Login", http.StatusUnauthorized)
-				return
+			if r.URL.Path == mockoidc.AuthorizationEndpoint {
+				user := p.expected.Swap(nil)
+				if user == nil {
+					http.Error(w, "sign in with Proxy.Login", http.StatusUnauthorized)
+					return
+				}
+				p.provider.QueueUser(user)
 			}
 			next.ServeHTTP(w, r)
 		})
