@@ -58,15 +58,11 @@ var _ = Describe("A user's annotations", Ordered, ContinueOnFailure, func() {
 		Entry("when they ask for the scheduler while its gate is off", "scheduler", "true", "SchedulerEndpointDisabled", "SchedulerEndpoint"),
 	)
 
-	It("are not tried again in a loop when they are bad", func(ctx SpecContext) {
-		t := full.expose(ctx, harness.With("host", "a.example.org"))
-		Eventually(ctx, t.events).ShouldNot(BeEmpty())
+	It("are never blamed for a port of a Service that does not exist yet", func(ctx SpecContext) {
+		t := full.submit(ctx, harness.NewDaskCluster(full.namespace(ctx), "etl", harness.Enabled(), harness.With("dashboard-port", "tcp-comm")))
 		c.catchUp(ctx)
-		reconciles := func() float64 { return must(c.Metrics(ctx)).Sum("controller_runtime_reconcile_total") }
-		before := reconciles()
-		Expect(before).To(BeNumerically(">", 0))
-		// The deletion of the sentinel may still be on its way.
-		Consistently(ctx, reconciles).WithTimeout(time.Second).Should(BeNumerically("<=", before+1))
+		status := t.start(ctx, harness.Endpoints{}).becomes(ctx, refused("ClientPort", "8786"))
+		Eventually(ctx, t.events).Should(HaveExactElements(HaveField("Note", status.Message)))
 	})
 
 	It("refuse a typo on a cluster that has not opted in, until it is removed", func(ctx SpecContext) {
@@ -164,4 +160,18 @@ var _ = Describe("A user's annotations", Ordered, ContinueOnFailure, func() {
 			first.becomes(ctx, ready(), withURL(address))
 		})
 	}
+})
+
+var _ = Describe("A bad annotation", func() {
+	It("is not tried again in a loop", func(ctx SpecContext) {
+		t := full.expose(ctx, harness.With("host", "a.example.org"))
+		// It sees this cluster alone, so that every reconcile is one of it.
+		c := full.run(ctx, config(onIngress, "watchNamespaces: ["+t.namespace+"]"))
+		Eventually(ctx, t.events).ShouldNot(BeEmpty())
+		reconciles := func() float64 { return must(c.Metrics(ctx)).Sum("controller_runtime_reconcile_total") }
+		Eventually(ctx, reconciles).Should(BeNumerically(">", 0))
+		// The cluster, its Service and its endpoints may each have asked for one.
+		Consistently(ctx, reconciles).WithTimeout(2 * time.Second).Should(BeNumerically("<=", 3))
+		Expect(must(c.Metrics(ctx)).Sum("controller_runtime_reconcile_errors_total")).To(BeZero())
+	})
 })

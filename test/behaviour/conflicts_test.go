@@ -17,7 +17,10 @@ const anyHost = "allowedHosts: ['*." + domain + "']"
 func newHost() string { return "h" + rand.String(8) + "." + domain }
 
 var _ = Describe("One address", func() {
-	settings := config(onIngress, anyHost, profiles(profilePerPlatform()))
+	byName := profilePerPlatform()
+	byName["stuck"] = "ingress: {className: absent}"
+	byName["path"] = "routing: path, domain: paths." + domain
+	settings := config(onIngress, anyHost, profiles(byName))
 
 	Context("belongs to one cluster:", Ordered, ContinueOnFailure, func() {
 		BeforeAll(func(ctx SpecContext) { full.run(ctx, settings) })
@@ -44,6 +47,36 @@ var _ = Describe("One address", func() {
 			host := newHost()
 			full.expose(ctx, harness.With("host", host), profile("istio")).becomes(ctx, ready())
 			full.expose(ctx, harness.With("host", "H"+host[1:]), profile("gateway-api")).becomes(ctx, refused("AddressTaken"))
+		})
+
+		It("so a whole host is not given out over the paths that others have on it", func(ctx SpecContext) {
+			full.expose(ctx, profile("path")).becomes(ctx, ready())
+			full.expose(ctx, harness.With("host", "paths."+domain)).becomes(ctx, Or(refused("AddressTaken"), refused("HostNotAllowed")))
+		})
+
+		It("and two can swap theirs", func(ctx SpecContext) {
+			left, right := newHost(), newHost()
+			a, b := full.expose(ctx, harness.With("host", left)), full.expose(ctx, harness.With("host", right))
+			a.becomes(ctx, ready())
+			b.becomes(ctx, ready())
+			a.set(ctx, "host", right)
+			b.set(ctx, "host", left)
+			a.becomes(ctx, ready(), withURL("http://"+right+"/status"))
+			b.becomes(ctx, ready(), withURL("http://"+left+"/status"))
+		})
+
+		It("for as long as its route is there, also after it has asked for another", func(ctx SpecContext) {
+			host := newHost()
+			first := full.expose(ctx, harness.With("host", host))
+			first.becomes(ctx, ready())
+			first.set(ctx, "profile", "stuck")
+			first.unset(ctx, "host")
+			first.becomes(ctx, pending("NoIngressClass"))
+			next := full.expose(ctx, harness.With("host", host))
+			next.becomes(ctx, refused("AddressTaken"))
+
+			first.unset(ctx, "profile")
+			next.becomes(ctx, ready())
 		})
 
 		It("also while the first one's scheduler is down", func(ctx SpecContext) {
@@ -121,12 +154,10 @@ var _ = Describe("Someone else's object in the way", Ordered, ContinueOnFailure,
 		Expect(full.Client.Create(ctx, foreign)).To(Succeed())
 		return t, foreign
 	}
-	untouched := func(ctx context.Context, log requestLog, foreign object) {
+	untouched := func(ctx context.Context, log requestLog, k kind, foreign object) {
 		GinkgoHelper()
 		c.catchUp(ctx)
-		Expect(log.writes().Where(func(r harness.Request) bool {
-			return r.Name == foreign.GetName() && r.Namespace == foreign.GetNamespace() && r.Verb != "create"
-		})).To(BeEmpty())
+		Expect(log.in(foreign.GetNamespace()).steps(k)).To(BeEmpty())
 		Expect(full.current(ctx, foreign)).To(theSameAs(foreign))
 	}
 
@@ -140,7 +171,7 @@ var _ = Describe("Someone else's object in the way", Ordered, ContinueOnFailure,
 			t.becomes(ctx, unexposed())
 			t.set(ctx, "enabled", "true")
 			t.becomes(ctx, refused("ObjectInTheWay"))
-			untouched(ctx, log, foreign)
+			untouched(ctx, log, p.route, foreign)
 
 			full.remove(ctx, foreign)
 			t.becomes(ctx, ready())
@@ -156,7 +187,7 @@ var _ = Describe("Someone else's object in the way", Ordered, ContinueOnFailure,
 		log := c.fromNow()
 		t.set(ctx, "enabled", "true")
 		t.becomes(ctx, refused("ObjectInTheWay", foreign.GetName()))
-		untouched(ctx, log, foreign)
+		untouched(ctx, log, ingresses, foreign)
 
 		full.remove(ctx, foreign)
 		t.becomes(ctx, ready())
@@ -171,6 +202,6 @@ var _ = Describe("Someone else's object in the way", Ordered, ContinueOnFailure,
 		t.set(ctx, "enabled", "true")
 		t.becomes(ctx, refused("ObjectInTheWay"))
 		t.remove(ctx)
-		untouched(ctx, log, foreign)
+		untouched(ctx, log, ingresses, foreign)
 	})
 })

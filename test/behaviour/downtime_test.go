@@ -55,6 +55,17 @@ var _ = Describe("While the controller is down", func() {
 		}
 	})
 
+	It("a change of the config reaches the routes at its return, and takes away what it no longer says", func(ctx SpecContext) {
+		c := full.run(ctx, config(onNginx, allowFrom, "annotations: {example.com/owner: platform}", "tls: {secretName: wildcard}"))
+		t := full.expose(ctx)
+		t.becomes(ctx, ready())
+		c.stop()
+
+		full.run(ctx, "{domain: corp.test, "+onNginx+"}")
+		t.becomes(ctx, ready(), withURL("http://etl-"+t.namespace+".corp.test/status"))
+		Expect(t.the(ctx, ingresses)).To(And(at(".spec.tls", ""), annotated(Not(Or(HaveKey("example.com/owner"), HaveKey(HaveSuffix("source-range")))))))
+	})
+
 	It("trackers hold up no delete, and go with their objects at its return", func(ctx SpecContext) {
 		settings := config(onIstio, withIssuer, forwardAuth)
 		c := full.run(ctx, settings)

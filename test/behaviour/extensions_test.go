@@ -1,7 +1,10 @@
 package behaviour_test
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"testing/fstest"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -38,7 +41,15 @@ var _ = Describe("An extension", func() {
 			const everything = "{{ with .Values.dask }}{{ .name }} {{ .namespace }} {{ .service }} {{ .platform }} {{ .host }} {{ .dashboardURL }} {{ .dashboardPort }}{{ end }}"
 			// Start-up tries a template out, so this one strays only for a cluster called "etl".
 			const straying = `{{ if eq .Values.dask.name "etl" }}  namespace: kube-system{{ end }}` + "\n" + someData
+			chart := GinkgoT().TempDir()
+			Expect(os.CopyFS(chart, fstest.MapFS{
+				"Chart.yaml":  {Data: []byte("{apiVersion: v2, name: greeter, version: 1.0.0}")},
+				"values.yaml": {Data: []byte("{greeting: hello, mark: '.'}")},
+				"templates/greeting.yaml": {Data: []byte(
+					"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: greeting}\ndata: {value: '{{ .Values.greeting }} {{ .Values.dask.name }}{{ .Values.mark }}'}")},
+			})).To(Succeed())
 			c = full.run(ctx, config(onIngress, extensions(linkExtension), profiles(map[string]string{
+				"chart":         extensions("{name: greeter, chart: '" + chart + "', values: {mark: '!'}, kinds: [{apiVersion: v1, kind: ConfigMap, resource: configmaps}]}"),
 				"values":        extensions(configMapExtension("values", everything)),
 				"two":           extensions(linkExtension, extension("widget", "", someData, widgets)),
 				"far":           extensions(extension("far", "namespaces: [infra]", "  namespace: infra\n"+someData, configMaps)),
@@ -55,6 +66,18 @@ var _ = Describe("An extension", func() {
 			t := full.expose(ctx, profile("values"))
 			url := t.becomes(ctx, ready()).DashboardURL
 			Expect(t.the(ctx, configMaps)).To(at(".data.value", fmt.Sprintf("etl %s etl-scheduler ingress %s %s 8787", t.namespace, t.host(), url)))
+		})
+
+		It("can be a Helm chart with values, and two clusters never share one of its objects", func(ctx SpecContext) {
+			t := full.expose(ctx, profile("chart"))
+			t.becomes(ctx, ready())
+			second := full.launch(ctx, t.namespace, "other", harness.Enabled(), profile("chart"))
+			second.becomes(ctx, refused("ObjectInTheWay", "greeting"))
+			Expect(t.the(ctx, configMaps)).To(at(".data.value", "hello etl!"))
+
+			t.remove(ctx)
+			second.becomes(ctx, ready())
+			Expect(second.the(ctx, configMaps)).To(at(".data.value", "hello other!"))
 		})
 
 		It("has a tracker of its own", func(ctx SpecContext) {
@@ -197,3 +220,28 @@ var _ = Describe("An extension", func() {
 		guarded.becomes(ctx, ready())
 	})
 })
+
+// grantBasics gives the rights for Ingresses and ConfigMaps, and none on any other platform or on Widgets.
+func grantBasics(ctx context.Context, to harness.Identity) {
+	GinkgoHelper()
+	Expect(full.Apply(ctx, "", `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: basics}
+rules:
+  - {apiGroups: [""], resources: [services, namespaces, configmaps], verbs: ["*"]}
+  - {apiGroups: [kubernetes.dask.org, ingress.dask.org, networking.k8s.io, discovery.k8s.io, events.k8s.io], resources: ["*"], verbs: ["*"]}
+`)).To(Succeed())
+	grant(ctx, to, "basics")
+}
+
+func grant(ctx context.Context, to harness.Identity, clusterRole string) {
+	GinkgoHelper()
+	full.create(ctx, "", `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {generateName: grant-}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: `+clusterRole+`}
+subjects: [{kind: User, name: `+to.Name+`}]
+`)
+}

@@ -89,6 +89,20 @@ func describeLife(p platform) {
 		t.becomes(ctx, ready())
 	})
 
+	DescribeTable("still knows its route, and can withdraw it,", func(ctx SpecContext, patch string) {
+		t := full.expose(ctx)
+		t.becomes(ctx, ready())
+		route := t.the(ctx, p.route)
+
+		full.patch(ctx, route, patch)
+		t.has(ctx, p.route).Should(ConsistOf(And(theSameAs(route), HaveField("GetLabels()", route.GetLabels()))))
+		t.unset(ctx, "enabled")
+		Eventually(ctx, full.list).WithArguments(p.route, inNamespace(t.namespace)).Should(BeEmpty())
+	},
+		Entry("after someone has wiped its labels", `{"metadata": {"labels": null}}`),
+		Entry("after someone has wiped its annotations", `{"metadata": {"annotations": null}}`),
+	)
+
 	It("leaves another controller's labels and annotations on its route, even through a repair", func(ctx SpecContext) {
 		t := full.expose(ctx)
 		t.settles(ctx)

@@ -28,29 +28,34 @@ var _ = Describe("A change of platform", func() {
 	})
 
 	Context("through a profile", Ordered, ContinueOnFailure, func() {
-		var c controller
+		var (
+			c     controller
+			log   requestLog
+			moved []*tenant
+		)
+		next := func(i int) platform { return platforms()[(i+1)%len(platforms())] }
 		BeforeAll(func(ctx SpecContext) {
 			byName := profilePerPlatform()
 			byName["silent"] = onSilentGateway
 			byName["nowhere"] = "platform: gateway-api, gatewayAPI: {parentRefs: [{namespace: infra, name: nowhere}]}"
 			byName["mesh"] = onMesh
+			byName["istio-auth"] = join(onIstio, forwardAuth)
+			byName["unissued-auth"] = join(onIngress, forwardAuth, "tls: {issuer: {name: absent}}")
 			c = full.run(ctx, config(profiles(byName)))
-		})
 
-		for i, from := range platforms() {
-			to := platforms()[(i+1)%len(platforms())]
-			It("from "+from.name+" to "+to.name+" makes the new route before it removes the old", func(ctx SpecContext) {
-				t := full.expose(ctx, profile(from.name))
+			// Old routes outlast new ones by some seconds, which pass while the other specs run.
+			for _, from := range platforms() {
+				moved = append(moved, full.expose(ctx, profile(from.name)))
+			}
+			for _, t := range moved {
 				t.becomes(ctx, ready())
-				c.catchUp(ctx)
-
-				log := c.fromNow()
-				t.set(ctx, "profile", to.name)
-				t.becomes(ctx, ready(), on(to.name), withURL(to.url(t.host())))
-				t.has(ctx, allKinds()...).Should(HaveEach(HaveField("GetLabels()", HaveKeyWithValue("ingress.dask.org/platform", to.name))))
-				Expect(log.order(from.route, to.route)).To(HaveExactElements("create "+to.route.resource, "delete "+from.route.resource))
-			})
-		}
+			}
+			c.catchUp(ctx)
+			log = c.fromNow()
+			for i, t := range moved {
+				t.set(ctx, "profile", next(i).name)
+			}
+		})
 
 		It("keeps the old route and URL when the new route is rejected, and drops the new on the way back", func(ctx SpecContext) {
 			t := full.expose(ctx, profile("openshift"))
@@ -88,5 +93,29 @@ var _ = Describe("A change of platform", func() {
 			Expect(router.Admit(ctx, "istio-system")).To(Succeed())
 			t.becomes(ctx, ready(), on("istio"))
 		})
+
+		It("keeps the old route's guards for as long as the old route", func(ctx SpecContext) {
+			t := full.expose(ctx, profile("istio-auth"))
+			t.becomes(ctx, ready())
+			before := t.made(ctx, virtualServices, istioGateways, istioPolicies, trackers)
+
+			t.set(ctx, "profile", "unissued-auth")
+			t.becomes(ctx, pending("CertificateNotReady"), on("istio"))
+			c.catchUp(ctx)
+			Expect(t.made(ctx, virtualServices, istioGateways, istioPolicies, trackers)).To(Equal(before))
+
+			t.unset(ctx, "enabled")
+			t.has(ctx, allKinds()...).Should(BeEmpty())
+		})
+
+		for i, from := range platforms() {
+			to := next(i)
+			It("from "+from.name+" to "+to.name+" makes the new route before it removes the old", func(ctx SpecContext) {
+				t := moved[i]
+				t.becomes(ctx, ready(), on(to.name), withURL(to.url(t.host())))
+				t.has(ctx, allKinds()...).Should(HaveEach(HaveField("GetLabels()", HaveKeyWithValue("ingress.dask.org/platform", to.name))))
+				Expect(log.in(t.namespace).order(from.route, to.route)).To(HaveExactElements("create "+to.route.resource, "delete "+from.route.resource))
+			})
+		}
 	})
 })

@@ -47,7 +47,7 @@ var _ = Describe("Path routing", Ordered, ContinueOnFailure, func() {
 	DescribeTable("redirects the bare prefix to the status page", func(ctx SpecContext, name string, k kind, path string) {
 		t := full.expose(ctx, profile(name))
 		t.becomes(ctx, ready())
-		Expect(t.made(ctx, k)).To(ContainElement(at(path, HaveSuffix("/status"))))
+		Expect(t.made(ctx, k)).To(ContainElement(at(path, ContainSubstring(t.path()+"/status"))))
 	},
 		Entry("on Traefik", "ingress", middlewares, ".spec.redirectRegex.replacement"),
 		Entry("on nginx", "nginx", ingresses, `.metadata.annotations.nginx\.ingress\.kubernetes\.io/temporal-redirect`),

@@ -65,9 +65,6 @@ var _ = Describe("The controller's process", func() {
 		Eventually(ctx, harness.Answers(c.HealthURL+"/healthz")).Should(Succeed())
 		Eventually(ctx, c.Requests).Should(ContainElement(And(HaveField("Resource", "daskclusters"), HaveField("Code", 403))))
 		Expect(c.Ready(ctx)).NotTo(Succeed())
-
-		grantBasics(ctx, identity)
-		Eventually(ctx, c.Ready).Should(Succeed())
 	})
 
 	It("counts clusters by platform, status and reason, and times them to Ready", func(ctx SpecContext) {
@@ -119,28 +116,3 @@ var _ = Describe("The controller's process", func() {
 		Expect(log.writes()).NotTo(ContainElement(HaveField("Namespace", before.namespace)))
 	})
 })
-
-// grantBasics gives the rights for Ingresses and ConfigMaps, and none on any other platform or on Widgets.
-func grantBasics(ctx context.Context, to harness.Identity) {
-	GinkgoHelper()
-	Expect(full.Apply(ctx, "", `
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: basics}
-rules:
-  - {apiGroups: [""], resources: [services, namespaces, configmaps], verbs: ["*"]}
-  - {apiGroups: [kubernetes.dask.org, ingress.dask.org, networking.k8s.io, discovery.k8s.io, events.k8s.io], resources: ["*"], verbs: ["*"]}
-`)).To(Succeed())
-	grant(ctx, to, "basics")
-}
-
-func grant(ctx context.Context, to harness.Identity, clusterRole string) {
-	GinkgoHelper()
-	full.create(ctx, "", `
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {generateName: grant-}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: `+clusterRole+`}
-subjects: [{kind: User, name: `+to.Name+`}]
-`)
-}

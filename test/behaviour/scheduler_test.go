@@ -38,6 +38,7 @@ var _ = Describe("The scheduler's endpoint", Ordered, ContinueOnFailure, func() 
 		byName["nginx"], byName["mesh"] = onNginx, onMesh
 		served := []string{"ingress", "nginx", "openshift", "istio", "mesh", "gateway-api"}
 		byName["unheard-of"], byName["nginx-allow"], byName["gateway-allow"] = onUnheardOf, join(onNginx, allowFrom), join(onGatewayAPI, allowFrom)
+		byName["stuck"] = "ingress: {className: absent}"
 		c = full.run(ctx, config(onIngress, anyHost, profiles(byName)), schedulerGate)
 		// Made together, since each waits for three certificates.
 		tenants = map[string]*tenant{}
@@ -110,6 +111,37 @@ var _ = Describe("The scheduler's endpoint", Ordered, ContinueOnFailure, func() 
 		t.unset(ctx, "scheduler")
 		t.becomes(ctx, ready(), HaveField("SchedulerURL", ""))
 		t.has(ctx, routeKinds()...).Should(ConsistOf(theSameAs(dashboard)))
+	})
+
+	It("closes when the annotation goes, also while the cluster is Pending", func(ctx SpecContext) {
+		t := tenants["nginx"]
+		t.becomes(ctx, ready())
+		t.set(ctx, "profile", "stuck")
+		t.becomes(ctx, pending("NoIngressClass"))
+		Expect(t.made(ctx, ingresses)).To(HaveLen(2))
+
+		t.unset(ctx, "scheduler")
+		t.has(ctx, ingresses).Should(ConsistOf(at(".spec.rules[*].host", t.host())))
+		t.becomes(ctx, pending("NoIngressClass"), HaveField("SchedulerURL", ""))
+	})
+
+	It("works again after opting out and in", func(ctx SpecContext) {
+		t := tenants["mesh"]
+		t.becomes(ctx, ready())
+		t.unset(ctx, "enabled")
+		t.has(ctx, append(routeKinds(), certificates, issuers, trackers)...).Should(BeEmpty())
+		t.set(ctx, "enabled", "true")
+		t.becomes(ctx, ready())
+		caOf(ctx, t)
+	})
+
+	It("never hands someone else's Secret to cert-manager", func(ctx SpecContext) {
+		mounted := field(tenants["openshift"].dask, ".spec.scheduler.spec.volumes[*].secret.secretName")
+		namespace := full.namespace(ctx)
+		must(full.CreateTLSSecret(ctx, namespace, mounted, "mine.test"))
+		t := full.launchPrepared(ctx, harness.NewDaskCluster(namespace, "etl"))
+		t.becomes(ctx, refused("ObjectInTheWay", mounted))
+		Expect(t.made(ctx, append(routeKinds(), certificates)...)).To(BeEmpty())
 	})
 
 	It("takes its Secrets with it, so that a cluster made again has another CA", func(ctx SpecContext) {

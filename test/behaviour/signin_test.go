@@ -48,6 +48,7 @@ var _ = Describe("Sign-in", func() {
 				"pending":   join(forwardAuth, "platform: ingress, ingress: {className: absent}"),
 				"moving":    join(forwardAuth, "platform: gateway-api, gatewayAPI: {parentRefs: [{namespace: infra, name: absent}]}"),
 				"limited":   join(allowFrom, "platform: ingress, ingress: {className: absent}"),
+				"lost":      join(forwardAuth, "platform: istio, istio: {authProvider: sso, searchNamespaces: [default]}"),
 				"refused":   join(forwardAuth, onOpenShift),
 				"per-group": join(onIngress, "auth: {mode: forward, url: '"+authURL+"?allowed_groups={{ .Namespace }}'}"),
 			}
@@ -125,6 +126,25 @@ var _ = Describe("Sign-in", func() {
 			t.set(ctx, "profile", "pending")
 			t.becomes(ctx, pending("NoIngressClass"))
 			Expect(t.made(ctx, ingresses, middlewares)).To(Equal(before))
+		})
+
+		It("leaves no open route on Istio when its policy is deleted while the gateway cannot be found", func(ctx SpecContext) {
+			t := full.expose(ctx, profile("istio-auth"))
+			t.becomes(ctx, ready())
+			policy := t.the(ctx, istioPolicies)
+			t.set(ctx, "profile", "lost")
+			t.becomes(ctx, pending("GatewayMissing"))
+
+			full.remove(ctx, policy)
+			t.has(ctx, virtualServices, istioPolicies).Should(Or(
+				ContainElement(at(".spec", field(policy, ".spec"))), Not(ContainElement(at(".kind", "VirtualService")))))
+		})
+
+		It("gets the Service of OpenShift's proxy back from someone who points it at the scheduler", func(ctx SpecContext) {
+			t := full.expose(ctx, profile("openshift-auth"))
+			proxy := t.the(ctx, services)
+			full.patch(ctx, proxy, `[{"op": "replace", "path": "/spec/selector", "value": {"dask.org/component": "scheduler"}}]`)
+			t.has(ctx, services).Should(ConsistOf(at(".spec", field(proxy, ".spec"))))
 		})
 
 		It("is back on a route from which someone has taken it", func(ctx SpecContext) {

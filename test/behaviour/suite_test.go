@@ -134,6 +134,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 		harness.DaskCRDs, harness.TrackerCRDs, harness.CertManagerCRDs, harness.GatewayAPICRDs,
 		harness.TraefikCRDs, harness.RouteCRDs, harness.IstioCRDs,
 		harness.AdHocClusterCRD("oauth.openshift.io/v1", "OAuthClient"), harness.AdHocCRD("example.com/v1", "Widget"),
+		harness.AdHocCRD("projectcontour.io/v1", "HTTPProxy"),
 	}})
 	router = must(full.StartRouter(routerDomain))
 	Expect(full.AcceptGatewayRoutes("public")).To(Succeed())

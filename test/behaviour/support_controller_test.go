@@ -94,6 +94,12 @@ func (c controller) since(mark int) requestLog {
 	}
 }
 
+func (l requestLog) in(namespace string) requestLog {
+	return func() harness.Requests {
+		return l().Where(func(r harness.Request) bool { return r.Namespace == namespace })
+	}
+}
+
 func (l requestLog) writes() harness.Requests { return l().Writes() }
 
 // steps gives the writes that took effect on some kinds, in order, each as "create ingresses".
