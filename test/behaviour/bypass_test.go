@@ -83,7 +83,7 @@ var _ = Describe("A way round the dashboard's limits", Ordered, ContinueOnFailur
 		Expect(t.events(ctx)).NotTo(ContainElement(HaveField("Type", "Warning")))
 
 		full.patch(ctx, made, `[{"op": "add", "path": "/spec/ingress/-", "value": {}}]`)
-		t.has(ctx, networkPolicies).Should(ConsistOf(at(".spec", field(made, ".spec"))))
+		Eventually(ctx, t.objects(networkPolicies)).Should(ConsistOf(at(".spec", field(made, ".spec"))))
 	})
 
 	DescribeTable("is closed with no list of proxies where the platform knows its own", func(ctx SpecContext, name string, words ...string) {

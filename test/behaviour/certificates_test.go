@@ -64,13 +64,13 @@ var _ = Describe("With an issuer", Ordered, ContinueOnFailure, func() {
 
 		t.set(ctx, "hots", "x")
 		t.becomes(ctx, refused("UnknownAnnotation"))
-		t.has(ctx, routeKinds()...).Should(BeEmpty())
+		Eventually(ctx, t.objects(routeKinds()...)).Should(BeEmpty())
 		t.unset(ctx, "hots")
 		t.becomes(ctx, ready())
 		Expect(t.made(ctx, certificates)).To(ConsistOf(theSameAs(certificate)))
 
 		t.unset(ctx, "enabled")
-		t.has(ctx, allKinds()...).Should(BeEmpty())
+		Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 	},
 		Entry("on Ingress"),
 		Entry("on Istio", profile("istio")),
@@ -86,11 +86,11 @@ var _ = Describe("With an issuer", Ordered, ContinueOnFailure, func() {
 
 		By("deleting the tracker")
 		full.remove(ctx, tracker)
-		t.has(ctx, trackers).Should(ConsistOf(Not(theSameAs(tracker))))
-		t.has(ctx, certificates).Should(ConsistOf(ownedBy(t.the(ctx, trackers))))
+		Eventually(ctx, t.objects(trackers)).Should(ConsistOf(Not(theSameAs(tracker))))
+		Eventually(ctx, t.objects(certificates)).Should(ConsistOf(ownedBy(t.the(ctx, trackers))))
 
 		t.remove(ctx)
-		t.has(ctx, allKinds()...).Should(BeEmpty())
+		Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 	})
 
 	It("clusters whose names and namespaces join to the same text get different Secrets on Istio", func(ctx SpecContext) {

@@ -67,7 +67,7 @@ var _ = Describe("The gate DaskIngress", func() {
 		c = full.run(ctx, settings, "--feature-gates=DaskIngress=false")
 		for _, t := range tenants {
 			t.becomes(ctx, refused("Disabled", "DaskIngress"))
-			t.has(ctx, allKinds()...).Should(BeEmpty())
+			Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 		}
 		Expect(bystander.status(ctx)).To(unexposed())
 		c.stop()

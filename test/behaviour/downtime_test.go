@@ -21,7 +21,7 @@ var _ = Describe("While the controller is down", func() {
 
 		for _, t := range tenants {
 			t.remove(ctx)
-			t.has(ctx, allKinds()...).Should(BeEmpty())
+			Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 		}
 	})
 
@@ -49,9 +49,9 @@ var _ = Describe("While the controller is down", func() {
 		full.run(ctx, settings)
 		for _, p := range platforms() {
 			leaving[p.name].becomes(ctx, unexposed())
-			leaving[p.name].has(ctx, allKinds()...).Should(BeEmpty())
+			Eventually(ctx, leaving[p.name].objects(allKinds()...)).Should(BeEmpty())
 			joining[p.name].becomes(ctx, ready(), on(p.name))
-			drifting[p.name].has(ctx, p.route).Should(ConsistOf(at(".spec", specs[p.name])))
+			Eventually(ctx, drifting[p.name].objects(p.route)).Should(ConsistOf(at(".spec", specs[p.name])))
 		}
 	})
 
@@ -87,7 +87,7 @@ var _ = Describe("While the controller is down", func() {
 
 		full.run(ctx, settings)
 		for _, t := range []*tenant{deleted, optedOut, remade} {
-			t.has(ctx, allKinds()...).Should(BeEmpty())
+			Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 		}
 		Expect(successor.status(ctx)).To(Equal(harness.Status{}))
 		Expect(staying.made(ctx, certificates)).To(ConsistOf(theSameAs(kept)))

@@ -93,7 +93,7 @@ var _ = Describe("An extension", func() {
 			t := full.expose(ctx)
 			t.becomes(ctx, ready())
 			t.set(ctx, "host", t.hostNamed("mine"))
-			t.has(ctx, configMaps).Should(ConsistOf(at(".data.value", "http://"+t.hostNamed("mine")+"/status")))
+			Eventually(ctx, t.objects(configMaps)).Should(ConsistOf(at(".data.value", "http://"+t.hostNamed("mine")+"/status")))
 		})
 
 		DescribeTable("is repaired", func(ctx SpecContext, spoil func(SpecContext, object)) {
@@ -101,7 +101,7 @@ var _ = Describe("An extension", func() {
 			t.becomes(ctx, ready())
 			link := t.the(ctx, configMaps)
 			spoil(ctx, link)
-			t.has(ctx, configMaps).Should(ConsistOf(at(".data", field(link, ".data"))))
+			Eventually(ctx, t.objects(configMaps)).Should(ConsistOf(at(".data", field(link, ".data"))))
 		},
 			Entry("when changed", func(ctx SpecContext, o object) { full.patch(ctx, o, `{"data": {"value": "http://a.example.org"}}`) }),
 			Entry("when added to", func(ctx SpecContext, o object) { full.patch(ctx, o, `{"data": {"extra": "x"}}`) }),
@@ -112,7 +112,7 @@ var _ = Describe("An extension", func() {
 			t := full.expose(ctx, profile("two"))
 			t.becomes(ctx, ready())
 			leave(ctx, t)
-			t.has(ctx, configMaps, widgets, trackers).Should(BeEmpty())
+			Eventually(ctx, t.objects(configMaps, widgets, trackers)).Should(BeEmpty())
 		},
 			Entry("when the cluster opts out", func(ctx SpecContext, t *tenant) { t.unset(ctx, "enabled") }),
 			Entry("when the cluster is deleted", func(ctx SpecContext, t *tenant) { t.remove(ctx) }),
@@ -125,7 +125,7 @@ var _ = Describe("An extension", func() {
 			t.becomes(ctx, ready())
 			Expect(t.the(ctx, configMaps)).To(And(at(".metadata.namespace", "infra"), ownedBy(t.the(ctx, trackers))))
 			t.remove(ctx)
-			t.has(ctx, configMaps).Should(BeEmpty())
+			Eventually(ctx, t.objects(configMaps)).Should(BeEmpty())
 		})
 
 		It("is refused when it writes to any other", func(ctx SpecContext) {
@@ -145,7 +145,7 @@ var _ = Describe("An extension", func() {
 		It("whose kind is not installed shows in the status, and blocks nothing else", func(ctx SpecContext) {
 			t := full.expose(ctx, profile("missing"))
 			t.becomes(ctx, pending("APIMissing", "gadgets"))
-			t.has(ctx, ingresses, configMaps).Should(HaveLen(2))
+			Eventually(ctx, t.objects(ingresses, configMaps)).Should(HaveLen(2))
 			full.expose(ctx).becomes(ctx, ready())
 		})
 
@@ -158,7 +158,7 @@ var _ = Describe("An extension", func() {
 
 			log = c.fromNow()
 			t.unset(ctx, "enabled")
-			t.has(ctx, allKinds()...).Should(BeEmpty())
+			Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 			Expect(log.steps(widgets, ingresses, trackers)[0]).To(Equal("delete ingresses"))
 		})
 
@@ -178,7 +178,7 @@ var _ = Describe("An extension", func() {
 
 			t.set(ctx, "hots", "x")
 			t.becomes(ctx, refused("UnknownAnnotation"))
-			t.has(ctx, widgets).Should(BeEmpty())
+			Eventually(ctx, t.objects(widgets)).Should(BeEmpty())
 		})
 	})
 
@@ -195,9 +195,9 @@ var _ = Describe("An extension", func() {
 		grantBasics(ctx, identity)
 		full.runWith(ctx, harness.ControllerOptions{Identity: identity, Config: config(onIngress, extensions(
 			linkExtension, extension("shrinking", "", someData, configMaps)))})
-		t.has(ctx, widgets).Should(BeEmpty())
-		t.has(ctx, trackers).Should(HaveLen(2))
-		t.has(ctx, ingresses, configMaps).Should(ConsistOf(theSameAs(route), theSameAs(link), at(".metadata.name", "etl-shrinking")))
+		Eventually(ctx, t.objects(widgets)).Should(BeEmpty())
+		Eventually(ctx, t.objects(trackers)).Should(HaveLen(2))
+		Eventually(ctx, t.objects(ingresses, configMaps)).Should(ConsistOf(theSameAs(route), theSameAs(link), at(".metadata.name", "etl-shrinking")))
 		t.becomes(ctx, ready())
 	})
 
@@ -210,7 +210,7 @@ var _ = Describe("An extension", func() {
 		}))})
 		t, guarded := full.expose(ctx, profile("widget")), full.expose(ctx, profile("guard"))
 		t.becomes(ctx, pending("MissingPermission", "widgets"))
-		t.has(ctx, ingresses, configMaps).Should(HaveLen(2))
+		Eventually(ctx, t.objects(ingresses, configMaps)).Should(HaveLen(2))
 		guarded.becomes(ctx, HaveField("Message", ContainSubstring("widgets")))
 		Expect(guarded.made(ctx, ingresses)).To(BeEmpty())
 		full.expose(ctx).becomes(ctx, ready())

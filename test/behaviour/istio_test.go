@@ -46,7 +46,7 @@ var _ = Describe("On Istio", Ordered, ContinueOnFailure, func() {
 		Expect(t.the(ctx, virtualServices)).To(at(".spec.gateways[*]", t.namespace+"/"+gateway.GetName()))
 
 		full.patch(ctx, gateway, `{"spec": {"selector": {"extra": "label"}}}`)
-		t.has(ctx, istioGateways).Should(ConsistOf(at(".spec", field(gateway, ".spec"))))
+		Eventually(ctx, t.objects(istioGateways)).Should(ConsistOf(at(".spec", field(gateway, ".spec"))))
 	})
 
 	It("a tenant's look-alike of the gateway never attracts a certificate", func(ctx SpecContext) {
@@ -111,6 +111,6 @@ spec:
 		Expect(t.the(ctx, destinationRules)).To(And(
 			at(".spec.host", t.service.Name), at(".spec.trafficPolicy.tls", BeElementOf(`{}`, `{"mode":"DISABLE"}`)), ownedBy(t.service)))
 		t.unset(ctx, "profile")
-		t.has(ctx, destinationRules).Should(BeEmpty())
+		Eventually(ctx, t.objects(destinationRules)).Should(BeEmpty())
 	})
 })

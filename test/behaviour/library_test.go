@@ -32,7 +32,7 @@ var _ = Describe("A custom build that adds Contour", Ordered, ContinueOnFailure,
 		Expect(proxy).To(And(ownedBy(t.service), at(".spec.virtualhost.fqdn", t.host()), at(".spec.ingressClassName", "edge")))
 
 		full.patch(ctx, proxy, `{"spec": {"includes": [{"name": "other"}]}}`)
-		t.has(ctx, proxies).Should(ConsistOf(at(".spec", field(proxy, ".spec"))))
+		Eventually(ctx, t.objects(proxies)).Should(ConsistOf(at(".spec", field(proxy, ".spec"))))
 
 		t.unset(ctx, "enabled")
 		t.becomes(ctx, unexposed())

@@ -57,12 +57,12 @@ func describeLife(p platform) {
 
 		t.set(ctx, "host", t.hostNamed("mine"))
 		t.becomes(ctx, ready(), withURL(p.url(t.hostNamed("mine"))))
-		t.has(ctx, p.route).Should(ConsistOf(at(p.hostAt, t.hostNamed("mine"))))
+		Eventually(ctx, t.objects(p.route)).Should(ConsistOf(at(p.hostAt, t.hostNamed("mine"))))
 		Expect(t.made(ctx, p.route, istioGateways)).NotTo(ContainElement(at(".spec", ContainSubstring(t.host()))))
 
 		t.unset(ctx, "host")
 		t.becomes(ctx, ready(), withURL(p.url(t.host())))
-		t.has(ctx, p.route).Should(ConsistOf(at(p.hostAt, t.host())))
+		Eventually(ctx, t.objects(p.route)).Should(ConsistOf(at(p.hostAt, t.host())))
 	})
 
 	DescribeTable("has its route repaired", func(ctx SpecContext, patch string) {
@@ -72,7 +72,7 @@ func describeLife(p platform) {
 		spec := field(route, ".spec")
 
 		Expect(full.patch(ctx, route, patch)).NotTo(at(".spec", spec))
-		t.has(ctx, p.route).Should(ConsistOf(at(".spec", spec)))
+		Eventually(ctx, t.objects(p.route)).Should(ConsistOf(at(".spec", spec)))
 		t.becomes(ctx, ready())
 	},
 		Entry("when someone changes a field", p.change),
@@ -85,7 +85,7 @@ func describeLife(p platform) {
 		route := t.the(ctx, p.route)
 
 		full.remove(ctx, route)
-		t.has(ctx, p.route).Should(ConsistOf(And(Not(theSameAs(route)), at(".spec", field(route, ".spec")))))
+		Eventually(ctx, t.objects(p.route)).Should(ConsistOf(And(Not(theSameAs(route)), at(".spec", field(route, ".spec")))))
 		t.becomes(ctx, ready())
 	})
 
@@ -95,7 +95,7 @@ func describeLife(p platform) {
 		route := t.the(ctx, p.route)
 
 		full.patch(ctx, route, patch)
-		t.has(ctx, p.route).Should(ConsistOf(And(theSameAs(route), HaveField("GetLabels()", route.GetLabels()))))
+		Eventually(ctx, t.objects(p.route)).Should(ConsistOf(And(theSameAs(route), HaveField("GetLabels()", route.GetLabels()))))
 		t.unset(ctx, "enabled")
 		Eventually(ctx, full.list).WithArguments(p.route, inNamespace(t.namespace)).Should(BeEmpty())
 	},
@@ -114,7 +114,7 @@ func describeLife(p platform) {
 		c.staysQuiet(ctx, log)
 
 		full.patch(ctx, route, p.addition)
-		t.has(ctx, p.route).Should(ConsistOf(And(
+		Eventually(ctx, t.objects(p.route)).Should(ConsistOf(And(
 			at(".spec", field(route, ".spec")),
 			HaveField("GetLabels()", HaveKeyWithValue("example.com/seen", "yes")),
 			annotated(HaveKeyWithValue("field.cattle.io/publicEndpoints", "[]")),
@@ -141,7 +141,7 @@ func describeLife(p platform) {
 		t.unset(ctx, "enabled")
 		t.becomes(ctx, unexposed())
 		Expect(full.current(ctx, t.dask)).To(annotated(Not(HaveKey(HavePrefix(harness.Prefix)))))
-		t.has(ctx, allKinds()...).Should(BeEmpty())
+		Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 	})
 
 	It("leaves nothing behind when it is deleted", func(ctx SpecContext) {
@@ -149,6 +149,6 @@ func describeLife(p platform) {
 		t.becomes(ctx, ready())
 
 		t.remove(ctx)
-		t.has(ctx, allKinds()...).Should(BeEmpty())
+		Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 	})
 }

@@ -24,7 +24,7 @@ var _ = Describe("A change of platform", func() {
 
 		answerHTTPRoute(ctx, t)
 		t.becomes(ctx, ready(), on("gateway-api"), withURL(url))
-		t.has(ctx, routeKinds()...).Should(ConsistOf(at(".kind", "HTTPRoute")))
+		Eventually(ctx, t.objects(routeKinds()...)).Should(ConsistOf(at(".kind", "HTTPRoute")))
 	})
 
 	Context("through a profile", Ordered, ContinueOnFailure, func() {
@@ -68,7 +68,7 @@ var _ = Describe("A change of platform", func() {
 
 			t.set(ctx, "profile", "openshift")
 			t.becomes(ctx, ready(), withURL(url))
-			t.has(ctx, routeKinds()...).Should(ConsistOf(theSameAs(old)))
+			Eventually(ctx, t.objects(routeKinds()...)).Should(ConsistOf(theSameAs(old)))
 		})
 
 		It("keeps the old route when the new one cannot even be written", func(ctx SpecContext) {
@@ -105,7 +105,7 @@ var _ = Describe("A change of platform", func() {
 			Expect(t.made(ctx, virtualServices, istioGateways, istioPolicies, trackers)).To(Equal(before))
 
 			t.unset(ctx, "enabled")
-			t.has(ctx, allKinds()...).Should(BeEmpty())
+			Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 		})
 
 		for i, from := range platforms() {
@@ -113,7 +113,7 @@ var _ = Describe("A change of platform", func() {
 			It("from "+from.name+" to "+to.name+" makes the new route before it removes the old", func(ctx SpecContext) {
 				t := moved[i]
 				t.becomes(ctx, ready(), on(to.name), withURL(to.url(t.host())))
-				t.has(ctx, allKinds()...).Should(HaveEach(HaveField("GetLabels()", HaveKeyWithValue("ingress.dask.org/platform", to.name))))
+				Eventually(ctx, t.objects(allKinds()...)).Should(HaveEach(HaveField("GetLabels()", HaveKeyWithValue("ingress.dask.org/platform", to.name))))
 				Expect(log.in(t.namespace).order(from.route, to.route)).To(HaveExactElements("create "+to.route.resource, "delete "+from.route.resource))
 			})
 		}

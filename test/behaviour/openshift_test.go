@@ -114,7 +114,7 @@ var _ = Describe("On OpenShift", func() {
 			t.becomes(ctx, ready())
 
 			t.unset(ctx, "profile")
-			t.has(ctx, allKinds()...).Should(ConsistOf(And(at(".kind", "Route"), at(".spec.tls.externalCertificate", ""))))
+			Eventually(ctx, t.objects(allKinds()...)).Should(ConsistOf(And(at(".kind", "Route"), at(".spec.tls.externalCertificate", ""))))
 		})
 
 		It("with an existing Secret", func(ctx SpecContext) {
@@ -148,7 +148,7 @@ var _ = Describe("On OpenShift", func() {
 				at(terminationAt, termination), at(".spec.port.targetPort", port), ownedBy(t.the(ctx, trackers)),
 			)))
 			t.unset(ctx, "enabled")
-			t.has(ctx, allKinds()...).Should(BeEmpty())
+			Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 		},
 			Entry("where the router ends TLS", "mesh", "edge", "http2"),
 			Entry("where the gateway ends TLS", "mesh-issuer", "passthrough", "https"),

@@ -69,25 +69,25 @@ var _ = Describe("The controller's process", func() {
 
 	It("counts clusters by platform, status and reason, and times them to Ready", func(ctx SpecContext) {
 		c := full.run(ctx, config(onIngress, profiles(profilePerPlatform())))
-		metric := func(family string, labels ...string) AsyncAssertion {
-			return Eventually(ctx, func() float64 { return must(c.Metrics(ctx)).Sum(family, labels...) })
+		metric := func(family string, labels ...string) func() float64 {
+			return func() float64 { return must(c.Metrics(ctx)).Sum(family, labels...) }
 		}
 		const clusters, timeToReady = "dask_ingress_clusters", "dask_ingress_time_to_ready_seconds"
 		tenants := []*tenant{full.expose(ctx), full.expose(ctx), full.expose(ctx, profile("istio")), full.expose(ctx, harness.With("host", "a.example.org"))}
-		metric(clusters, "platform=ingress", "status=Ready").Should(Equal(2.0))
-		metric(clusters, "platform=istio", "status=Ready").Should(Equal(1.0))
-		metric(clusters, "status=Refused", "reason=HostNotAllowed").Should(Equal(1.0))
-		metric(timeToReady).Should(Equal(3.0))
+		Eventually(ctx, metric(clusters, "platform=ingress", "status=Ready")).Should(Equal(2.0))
+		Eventually(ctx, metric(clusters, "platform=istio", "status=Ready")).Should(Equal(1.0))
+		Eventually(ctx, metric(clusters, "status=Refused", "reason=HostNotAllowed")).Should(Equal(1.0))
+		Eventually(ctx, metric(timeToReady)).Should(Equal(3.0))
 
 		tenants[0].setEndpoints(ctx, harness.Endpoints{NotReady: true})
-		metric(clusters, "status=Pending", "reason=SchedulerNotReady").Should(Equal(1.0))
-		metric(clusters).Should(Equal(4.0))
+		Eventually(ctx, metric(clusters, "status=Pending", "reason=SchedulerNotReady")).Should(Equal(1.0))
+		Eventually(ctx, metric(clusters)).Should(Equal(4.0))
 
 		tenants[0].unset(ctx, "enabled")
 		for _, t := range tenants[1:] {
 			t.remove(ctx)
 		}
-		metric(clusters).Should(BeZero())
+		Eventually(ctx, metric(clusters)).Should(BeZero())
 	})
 
 	It("lets only the leader write, and a ready standby takes over when the leader stops", func(ctx SpecContext) {

@@ -110,7 +110,7 @@ var _ = Describe("The scheduler's endpoint", Ordered, ContinueOnFailure, func() 
 		dashboard := t.the(ctx, httpRoutes)
 		t.unset(ctx, "scheduler")
 		t.becomes(ctx, ready(), HaveField("SchedulerURL", ""))
-		t.has(ctx, routeKinds()...).Should(ConsistOf(theSameAs(dashboard)))
+		Eventually(ctx, t.objects(routeKinds()...)).Should(ConsistOf(theSameAs(dashboard)))
 	})
 
 	It("closes when the annotation goes, also while the cluster is Pending", func(ctx SpecContext) {
@@ -121,7 +121,7 @@ var _ = Describe("The scheduler's endpoint", Ordered, ContinueOnFailure, func() 
 		Expect(t.made(ctx, ingresses)).To(HaveLen(2))
 
 		t.unset(ctx, "scheduler")
-		t.has(ctx, ingresses).Should(ConsistOf(at(".spec.rules[*].host", t.host())))
+		Eventually(ctx, t.objects(ingresses)).Should(ConsistOf(at(".spec.rules[*].host", t.host())))
 		t.becomes(ctx, pending("NoIngressClass"), HaveField("SchedulerURL", ""))
 	})
 
@@ -129,7 +129,7 @@ var _ = Describe("The scheduler's endpoint", Ordered, ContinueOnFailure, func() 
 		t := tenants["mesh"]
 		t.becomes(ctx, ready())
 		t.unset(ctx, "enabled")
-		t.has(ctx, append(routeKinds(), certificates, issuers, trackers)...).Should(BeEmpty())
+		Eventually(ctx, t.objects(append(routeKinds(), certificates, issuers, trackers)...)).Should(BeEmpty())
 		t.set(ctx, "enabled", "true")
 		t.becomes(ctx, ready())
 		caOf(ctx, t)

@@ -25,7 +25,7 @@ var _ = Describe("The scheduler's Service", Ordered, ContinueOnFailure, func() {
 
 		full.remove(ctx, t.service)
 		t.becomes(ctx, pending("NoService"))
-		t.has(ctx, ingresses).Should(BeEmpty())
+		Eventually(ctx, t.objects(ingresses)).Should(BeEmpty())
 
 		t.start(ctx, harness.Endpoints{}).becomes(ctx, ready())
 		Expect(t.the(ctx, ingresses)).To(ownedBy(t.service))
@@ -91,6 +91,6 @@ var _ = Describe("The scheduler's Service", Ordered, ContinueOnFailure, func() {
 		DeferCleanup(func(ctx SpecContext) { full.patch(ctx, t.dask, `{"metadata": {"finalizers": null}}`) })
 
 		t.remove(ctx)
-		t.has(ctx, ingresses).Should(BeEmpty())
+		Eventually(ctx, t.objects(ingresses)).Should(BeEmpty())
 	})
 })

@@ -70,7 +70,7 @@ var _ = Describe("Sign-in", func() {
 
 					log = c.fromNow()
 					t.unset(ctx, "enabled")
-					t.has(ctx, allKinds()...).Should(BeEmpty())
+					Eventually(ctx, t.objects(allKinds()...)).Should(BeEmpty())
 					// Deleting a tracker first would leave the order to the garbage collector.
 					steps := log.steps(s.route, s.guard, trackers)
 					Expect(steps).NotTo(BeEmpty())
@@ -82,14 +82,14 @@ var _ = Describe("Sign-in", func() {
 					t.becomes(ctx, ready())
 
 					t.set(ctx, "profile", s.name+"-auth")
-					t.has(ctx, s.guard).ShouldNot(BeEmpty())
+					Eventually(ctx, t.objects(s.guard)).ShouldNot(BeEmpty())
 					c.catchUp(ctx)
-					t.has(ctx, routeKinds()...).Should(ConsistOf(s.guarded(t, t.made(ctx, s.guard))))
+					Eventually(ctx, t.objects(routeKinds()...)).Should(ConsistOf(s.guarded(t, t.made(ctx, s.guard))))
 
 					t.set(ctx, "profile", s.name)
-					t.has(ctx, s.guard, trackers).Should(BeEmpty())
+					Eventually(ctx, t.objects(s.guard, trackers)).Should(BeEmpty())
 					t.becomes(ctx, ready())
-					t.has(ctx, s.route).Should(ConsistOf(ownedBy(t.service)))
+					Eventually(ctx, t.objects(s.route)).Should(ConsistOf(ownedBy(t.service)))
 				})
 
 				It("is back when someone deletes it", func(ctx SpecContext) {
@@ -101,7 +101,7 @@ var _ = Describe("Sign-in", func() {
 						restored = append(restored, And(Not(theSameAs(guard)), at(".spec", field(guard, ".spec"))))
 					}
 					Expect(restored).NotTo(BeEmpty())
-					t.has(ctx, s.guard).Should(ConsistOf(restored...))
+					Eventually(ctx, t.objects(s.guard)).Should(ConsistOf(restored...))
 				})
 			})
 		}
@@ -136,7 +136,7 @@ var _ = Describe("Sign-in", func() {
 			t.becomes(ctx, pending("GatewayMissing"))
 
 			full.remove(ctx, policy)
-			t.has(ctx, virtualServices, istioPolicies).Should(Or(
+			Eventually(ctx, t.objects(virtualServices, istioPolicies)).Should(Or(
 				ContainElement(at(".spec", field(policy, ".spec"))), Not(ContainElement(at(".kind", "VirtualService")))))
 		})
 
@@ -144,13 +144,13 @@ var _ = Describe("Sign-in", func() {
 			t := full.expose(ctx, profile("openshift-auth"))
 			proxy := t.the(ctx, services)
 			full.patch(ctx, proxy, `[{"op": "replace", "path": "/spec/selector", "value": {"dask.org/component": "scheduler"}}]`)
-			t.has(ctx, services).Should(ConsistOf(at(".spec", field(proxy, ".spec"))))
+			Eventually(ctx, t.objects(services)).Should(ConsistOf(at(".spec", field(proxy, ".spec"))))
 		})
 
 		It("is back on a route from which someone has taken it", func(ctx SpecContext) {
 			t := full.expose(ctx, profile("traefik-auth"))
 			full.patch(ctx, t.the(ctx, ingresses), `{"metadata": {"annotations": {"`+traefikPrefix+`router.middlewares": null}}}`)
-			t.has(ctx, ingresses).Should(ConsistOf(signIns()[0].guarded(t, t.made(ctx, middlewares))))
+			Eventually(ctx, t.objects(ingresses)).Should(ConsistOf(signIns()[0].guarded(t, t.made(ctx, middlewares))))
 		})
 
 		It("asks for each namespace's own group, and keeps cookie and token from the scheduler", func(ctx SpecContext) {
@@ -178,8 +178,8 @@ var _ = Describe("Sign-in", func() {
 
 			log := c.fromNow()
 			t.set(ctx, "host", t.hostNamed("mine"))
-			t.has(ctx, istioPolicies).Should(ConsistOf(covering(t.hostNamed("mine"))))
-			t.has(ctx, virtualServices).Should(ConsistOf(at(".spec.hosts[*]", t.hostNamed("mine"))))
+			Eventually(ctx, t.objects(istioPolicies)).Should(ConsistOf(covering(t.hostNamed("mine"))))
+			Eventually(ctx, t.objects(virtualServices)).Should(ConsistOf(at(".spec.hosts[*]", t.hostNamed("mine"))))
 			Expect(log.order(istioPolicies, virtualServices)).To(Or(
 				HaveExactElements("create authorizationpolicies", "update virtualservices", "delete authorizationpolicies"),
 				HaveExactElements("delete virtualservices", HaveSuffix("authorizationpolicies"), "create virtualservices"),
@@ -203,9 +203,9 @@ var _ = Describe("Sign-in", func() {
 		full.run(ctx, config(forwardAuth, profiles(byName)))
 		tenants["openshift"].becomes(ctx, refused("CannotProtect"))
 		Expect(tenants["openshift"].made(ctx, routes)).To(BeEmpty())
-		tenants["nginx"].has(ctx, ingresses).Should(ConsistOf(annotated(HaveKeyWithValue(nginxPrefix+"auth-url", authURL))))
-		tenants["ingress"].has(ctx, ingresses).Should(ConsistOf(annotated(HaveKey(traefikPrefix + "router.middlewares"))))
-		tenants["gateway-api"].has(ctx, httpRoutes).Should(ConsistOf(at(".spec.rules[*].filters[*].type", ContainSubstring("ExtensionRef"))))
-		tenants["istio"].has(ctx, virtualServices).Should(ConsistOf(at(".metadata.ownerReferences[*].kind", "ExposureTracker")))
+		Eventually(ctx, tenants["nginx"].objects(ingresses)).Should(ConsistOf(annotated(HaveKeyWithValue(nginxPrefix+"auth-url", authURL))))
+		Eventually(ctx, tenants["ingress"].objects(ingresses)).Should(ConsistOf(annotated(HaveKey(traefikPrefix + "router.middlewares"))))
+		Eventually(ctx, tenants["gateway-api"].objects(httpRoutes)).Should(ConsistOf(at(".spec.rules[*].filters[*].type", ContainSubstring("ExtensionRef"))))
+		Eventually(ctx, tenants["istio"].objects(virtualServices)).Should(ConsistOf(at(".metadata.ownerReferences[*].kind", "ExposureTracker")))
 	})
 })

@@ -124,10 +124,9 @@ func (t *tenant) made(ctx context.Context, kinds ...kind) (objects []object) {
 	return objects
 }
 
-// has is Eventually for what made returns.
-func (t *tenant) has(ctx context.Context, kinds ...kind) AsyncAssertion {
-	GinkgoHelper()
-	return Eventually(ctx, func(ctx context.Context) []object { return t.made(ctx, kinds...) })
+// objects is made, for Eventually to call.
+func (t *tenant) objects(kinds ...kind) func(context.Context) []object {
+	return func(ctx context.Context) []object { return t.made(ctx, kinds...) }
 }
 
 // the waits until there is exactly one object of a kind.

@@ -54,9 +54,9 @@ var _ = Describe("An admin", func() {
 					HaveKeyWithValue("example.com/team", "a"), HaveKeyWithValue("example.com/owner", "platform"), Not(HaveKey("example.com/other")))))
 
 				full.patch(ctx, t.dask, `{"metadata": {"annotations": {"example.com/team": "c"}}}`)
-				t.has(ctx, p.route).Should(ConsistOf(annotated(HaveKeyWithValue("example.com/team", "c"))))
+				Eventually(ctx, t.objects(p.route)).Should(ConsistOf(annotated(HaveKeyWithValue("example.com/team", "c"))))
 				full.patch(ctx, t.dask, `{"metadata": {"annotations": {"example.com/team": null}}}`)
-				t.has(ctx, p.route).Should(ConsistOf(annotated(Not(HaveKey("example.com/team")))))
+				Eventually(ctx, t.objects(p.route)).Should(ConsistOf(annotated(Not(HaveKey("example.com/team")))))
 			})
 		}
 
@@ -89,12 +89,12 @@ var _ = Describe("An admin", func() {
 		first.stop()
 		first = release(left)
 		a.unset(ctx, "enabled")
-		a.has(ctx, allKinds()...).Should(BeEmpty())
-		Consistently(ctx, func() []object { return b.made(ctx, trackers, istioPolicies) }).Should(HaveLen(len(orphans)))
+		Eventually(ctx, a.objects(allKinds()...)).Should(BeEmpty())
+		Consistently(ctx, b.objects(trackers, istioPolicies)).Should(HaveLen(len(orphans)))
 		first.stop()
 
 		release(right)
-		b.has(ctx, allKinds()...).Should(BeEmpty())
+		Eventually(ctx, b.objects(allKinds()...)).Should(BeEmpty())
 		Expect(outsider.status(ctx)).To(unexposed())
 	})
 })
