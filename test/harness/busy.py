@@ -1,6 +1,7 @@
-"""Joins a scheduler as a worker, and keeps it busy with tasks that sleep, so that the plots move."""
+"""Joins a scheduler as three workers, and keeps them busy with tasks that sleep, so that the plots move."""
 
 import asyncio
+import contextlib
 import random
 import sys
 import time
@@ -8,28 +9,33 @@ import time
 from distributed import Client, Worker
 
 
-def load(part):
-    time.sleep(random.uniform(0.1, 0.4))
+def read_csv(part):
+    time.sleep(random.uniform(0.3, 0.8))
     return bytes(2_000_000)
 
 
-def transform(data):
-    time.sleep(random.uniform(0.1, 0.3))
+def clean(data):
+    time.sleep(random.uniform(0.2, 0.5))
     return len(data)
 
 
-def combine(sizes):
-    time.sleep(0.3)
-    return sum(sizes)
+def aggregate(left, right):
+    time.sleep(random.uniform(0.2, 0.5))
+    return left + right
 
 
 async def main(scheduler):
-    worker = Worker(scheduler, nthreads=4, memory_limit="1GiB", host="127.0.0.1", dashboard_address="127.0.0.1:0")
-    async with worker, Client(scheduler, asynchronous=True) as client:
+    async with contextlib.AsyncExitStack() as stack:
+        for _ in range(3):
+            worker = Worker(scheduler, nthreads=3, memory_limit="1GiB", host="127.0.0.1", dashboard_address="127.0.0.1:0")
+            await stack.enter_async_context(worker)
+        client = await stack.enter_async_context(Client(scheduler, asynchronous=True))
         print("busy", flush=True)
         while True:
-            parts = client.map(load, range(40), pure=False)
-            await client.submit(combine, client.map(transform, parts))
+            sizes = client.map(clean, client.map(read_csv, range(128), pure=False))
+            while len(sizes) > 1:
+                sizes = client.map(aggregate, sizes[::2], sizes[1::2])
+            await sizes[0]
 
 
 asyncio.run(main(sys.argv[1]))

@@ -84,7 +84,7 @@ func (s *Scheduler) StartWorker(ctx context.Context) (*Process, error) {
 	return worker, worker.Await(ctx, worker.logged("Registered to:"))
 }
 
-// StartBusyWorker adds a worker that always has tasks, and uses little processor time.
+// StartBusyWorker adds a process of workers that always have tasks, and use little processor time.
 func (s *Scheduler) StartBusyWorker(ctx context.Context) (*Process, error) {
 	worker, err := s.cluster.StartProcess("dask-worker", Command{Program: "python", Args: []string{"-c", busyWorker, s.Address}})
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -38,6 +39,7 @@ type Traefik struct {
 	cluster *Cluster
 	// adminURL serves the health check and the API.
 	adminURL string
+	args     []string
 }
 
 // StartTraefik starts Traefik, and creates the classes of its providers. A new route takes a moment to serve.
@@ -78,12 +80,24 @@ func (c *Cluster) StartTraefik(ctx context.Context, options TraefikOptions) (*Tr
 		}
 	}
 
-	var err error
-	t.Process, err = c.StartProcess("traefik", Command{Program: "traefik", Args: append(args, options.Args...), Kubeconfig: c.Admin.Kubeconfig})
-	if err != nil {
-		return nil, err
+	t.args = slices.Concat(args, options.Args)
+	return t, t.start(ctx, nil)
+}
+
+// Restart replaces the process by one on the same ports, with more flags that last until the next Restart.
+func (t *Traefik) Restart(ctx context.Context, args ...string) error {
+	if err := t.Kill(); err != nil {
+		return err
 	}
-	return t, t.Await(ctx, Answers(t.adminURL+"/ping"))
+	return t.start(ctx, args)
+}
+
+func (t *Traefik) start(ctx context.Context, args []string) (err error) {
+	command := Command{Program: "traefik", Args: slices.Concat(t.args, args), Kubeconfig: t.cluster.Admin.Kubeconfig}
+	if t.Process, err = t.cluster.StartProcess("traefik", command); err != nil {
+		return err
+	}
+	return t.Await(ctx, Answers(t.adminURL+"/ping"))
 }
 
 // Providers returns the provider of each HTTP router that Traefik now has with text in its rule:

@@ -12,7 +12,7 @@ import (
 )
 
 // fullPlots holds once the task stream has enough in it for a picture.
-const fullPlots = `[...Bokeh.documents[0].all_models].some(model => model.data?.worker_thread?.length > 350)`
+const fullPlots = `[...Bokeh.documents[0].all_models].some(model => model.data?.worker_thread?.length > 220)`
 
 var _ = Describe("A browser", func() {
 	It("that opens the bare path prefix sees live plots", func(ctx SpecContext) {

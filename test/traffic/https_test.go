@@ -11,9 +11,9 @@ import (
 	"github.com/dask-ingress/dask-ingress/test/harness"
 )
 
-var _ = Describe("HTTPS", func() {
-	const withIssuer = "tls: {issuer: {name: " + issuer + "}}"
+const withIssuer = "tls: {issuer: {name: " + issuer + "}}"
 
+var _ = Describe("HTTPS", func() {
 	overPlainHTTP := func(url string) string {
 		return strings.NewReplacer("https:", "http:", fmt.Sprint(":", traefik.HTTPSPort), fmt.Sprint(":", traefik.HTTPPort)).Replace(url)
 	}

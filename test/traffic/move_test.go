@@ -12,6 +12,12 @@ import (
 )
 
 var _ = Describe("A move from Ingress to HTTPRoute", func() {
+	BeforeEach(func(ctx SpecContext) {
+		// With this, its default, Traefik accepts a route well before it serves it. The other specs would only wait longer.
+		Expect(traefik.Restart(ctx, "--providers.providersThrottleDuration=2s")).To(Succeed())
+		DeferCleanup(func(ctx SpecContext) error { return traefik.Restart(ctx) })
+	})
+
 	It("loses no request, by host, by path or behind a protection, and leaves no Ingress", func(ctx SpecContext) {
 		const profiles = "profiles: {host: {routing: host}, path: {routing: path}, protected: {allowFrom: [127.0.0.1]}}"
 		type moving struct {
@@ -22,11 +28,13 @@ var _ = Describe("A move from Ingress to HTTPRoute", func() {
 		}
 		controller := install{platform: ingress, more: profiles}.start(ctx)
 		namespace := newNamespace(ctx)
-		var all []moving
+		var all []*moving
 		for _, profile := range []string{"host", "path", "protected"} {
-			dask := expose(ctx, namespace, profile, scheduler.Endpoints(), harness.With("profile", profile))
-			url := dask.workingURL(ctx, web)
-			all = append(all, moving{dask, url, startStream(ctx, web, root(url)+"/health")})
+			all = append(all, &moving{daskCluster: expose(ctx, namespace, profile, scheduler.Endpoints(), harness.With("profile", profile))})
+		}
+		for _, m := range all {
+			m.url = m.workingURL(ctx, web)
+			m.requests = startStream(ctx, web, root(m.url)+"/health")
 		}
 		ingresses := func() ([]networkingv1.Ingress, error) {
 			var list networkingv1.IngressList

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -37,5 +38,23 @@ var _ = Describe(`The clusters "b-c" in "a" and "c" in "a-b"`, func() {
 			Expect(firstBackend.requests()).To(HaveEach(HaveField("Host", firstHost)))
 			Expect(secondBackend.requests()).To(HaveEach(HaveField("Host", secondHost)))
 		})
+	})
+})
+
+var _ = Describe("Names that Traefik rewrites or that we shorten", func() {
+	onEachPlatform(func(platform string) {
+		It("still lead through their Middlewares to the dashboard", func(ctx SpecContext) {
+			install{platform: platform, routing: byPath, more: "allowFrom: [127.0.0.1]"}.start(ctx)
+			longest := expose(ctx, platform+strings.Repeat("n", 63-len(platform)), strings.Repeat("c", 53), scheduler.Endpoints())
+			dashedName := expose(ctx, newNamespace(ctx), "my--etl", scheduler.Endpoints())
+
+			longest.workingURL(ctx, web)
+			dashedName.workingURL(ctx, web)
+		})
+	})
+
+	It("include a namespace with two dashes in a row, on ingress", func(ctx SpecContext) {
+		install{platform: ingress, more: "allowFrom: [127.0.0.1]"}.start(ctx)
+		expose(ctx, "my--team", "etl", scheduler.Endpoints()).workingURL(ctx, web)
 	})
 })

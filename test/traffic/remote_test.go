@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	submitWork   = "client.submit(sum, client.map(lambda n: n * n, range(10))).result()"
+	submitWork   = "client.submit(sum, client.map(lambda n: n * n, range(10))).result(timeout=90)"
 	askScheduler = "client.run_on_scheduler(lambda: 6 * 7)"
 
 	// What the scheduler logs, in OpenSSL's words, when it turns a client away.

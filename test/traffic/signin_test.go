@@ -126,6 +126,17 @@ auth:
 		})
 	})
 
+	It("returns a visitor to HTTPS", func(ctx SpecContext) {
+		install{platform: ingress, more: withIssuer + authWithSignInPage}.start(ctx)
+		namespace := newNamespace(ctx)
+		url := expose(ctx, namespace, "etl", scheduler.Endpoints()).workingURL(ctx, memberOf(ctx, namespace))
+		Expect(url).To(HavePrefix("https://"))
+
+		landing, _, err := proxy.Visit(ctx, web, url, "newcomer", namespace)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(landing).To(landOn(url))
+	})
+
 	DescribeTable("closes an open route when it is switched on",
 		func(ctx SpecContext, from, to string) {
 			controller := install{platform: from}.start(ctx)

@@ -67,9 +67,9 @@ spec:
 })
 
 // Ginkgo prints what is written here only for a spec that fails.
-var _ = BeforeEach(func() {
-	before := len(traefik.Log())
-	DeferCleanup(func() { GinkgoWriter.Printf("Traefik's log:\n%s", traefik.Log()[before:]) })
+var _ = JustBeforeEach(func() {
+	process, before := traefik.Process, len(traefik.Log())
+	DeferCleanup(func() { GinkgoWriter.Printf("Traefik's log:\n%s", process.Log()[before:]) })
 })
 
 func must[T any](value T, err error) T {
