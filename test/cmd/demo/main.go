@@ -71,7 +71,7 @@ func serve(ctx context.Context, cluster *harness.Cluster, once bool) error {
 		return err
 	}
 
-	fmt.Println("Starting a Dask scheduler and a busy worker")
+	fmt.Println("Starting a Dask scheduler and busy workers")
 	scheduler, err := cluster.StartScheduler(ctx, harness.SchedulerOptions{})
 	if err != nil {
 		return err
