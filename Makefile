@@ -33,6 +33,7 @@ build: ## Build bin/dask-ingress
 install: ## Install dask-ingress, also as the plugin "kubectl dask-ingress"
 	go install ./cmd/dask-ingress
 	ln -sf dask-ingress "$(INSTALL_DIR)/kubectl-dask_ingress"
+	ln -sf dask-ingress "$(INSTALL_DIR)/kubectl_complete-dask_ingress"
 
 image: ## Build the container image IMG with docker or podman
 	$(if $(CONTAINER_TOOL),,$(error Install docker or podman to build the image))

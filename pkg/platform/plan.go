@@ -62,4 +62,13 @@ type Object struct {
 	Immutable string
 	// AfterCertificates holds the write back until the plan's Certificates are issued.
 	AfterCertificates bool
+	// ClientPort marks a route to the client port. It goes as soon as the user
+	// stops asking for it, even while trouble keeps all other objects as they are.
+	ClientPort bool
+}
+
+// ForClientPort returns the route with ClientPort set.
+func (o Object) ForClientPort() Object {
+	o.ClientPort = true
+	return o
 }

@@ -82,7 +82,7 @@ func (g gatewayAPI) Render(e exposure.Exposure, facts platform.Facts) (platform.
 		return platform.Plan{}, err
 	}
 	plan.Scheduler = attached[0].origin(e.Scheduler.Host, e.Ports)
-	plan.Objects = append(plan.Objects, tlsRoute(e, parents, annotations))
+	plan.Objects = append(plan.Objects, tlsRoute(e, parents, annotations).ForClientPort())
 	plan.ProxyNames = append(plan.ProxyNames, backendName(tlsRouteKind(), e, e.Scheduler.Port))
 	return plan, nil
 }

@@ -34,7 +34,7 @@ func renderNginx(r request) (platform.Plan, error) {
 		if err != nil {
 			return platform.Plan{}, err
 		}
-		plan.Objects = append(plan.Objects, passthrough)
+		plan.Objects = append(plan.Objects, passthrough.ForClientPort())
 		plan.ProxyNames = append(plan.ProxyNames, nginxUpstream(r, r.Scheduler.Port))
 		plan.Notices = append(plan.Notices,
 			"The scheduler's URL works only if ingress-nginx runs with --enable-ssl-passthrough, which cannot be checked from here.")

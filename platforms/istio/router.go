@@ -54,7 +54,7 @@ func frontRoutes(e exposure.Exposure, in entry) ([]platform.Object, error) {
 	}
 	spec.TLS = route.Passthrough(routev1.InsecureEdgeTerminationPolicyNone)
 	scheduler, err := frontRoute(e, in.pods, "scheduler", spec)
-	return []platform.Object{dashboard, scheduler}, err
+	return []platform.Object{dashboard, scheduler.ForClientPort()}, err
 }
 
 // frontRoute carries allowFrom, since the gateway sees only the router's address.

@@ -31,7 +31,7 @@ func virtualServices(e exposure.Exposure, in entry, annotations map[string]strin
 		Match: []*networking.TLSMatchAttributes{{SniHosts: []string{e.Scheduler.Host}}},
 		Route: []*networking.RouteDestination{{Destination: destination(e.Service, e.Scheduler.Port)}},
 	}}
-	return append(objects, platform.Object{Kind: virtualServiceKind(), Role: platform.RoleRoute, Body: scheduler})
+	return append(objects, platform.Object{Kind: virtualServiceKind(), Role: platform.RoleRoute, Body: scheduler}.ForClientPort())
 }
 
 func (in entry) virtualService(e exposure.Exposure, purpose, host string, to binding, annotations map[string]string) *istiov1.VirtualService {

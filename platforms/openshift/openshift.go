@@ -96,7 +96,7 @@ func (p openShift) Render(e exposure.Exposure, facts platform.Facts) (platform.P
 		if err != nil {
 			return platform.Plan{}, err
 		}
-		plan.Objects = append(plan.Objects, scheduler)
+		plan.Objects = append(plan.Objects, scheduler.ForClientPort())
 		plan.Scheduler = e.Ports.Origin(e.Scheduler.Host, true)
 	}
 	return plan, nil

@@ -60,6 +60,9 @@ func (r *round) asPublished(planned dask.Report, platform string) dask.Report {
 	if published.DashboardURL == "" {
 		published = planned
 	}
+	if r.intent != nil && r.intent.Exposure.Scheduler == nil {
+		published.SchedulerURL = ""
+	}
 	return dask.Report{Platform: platform, DashboardURL: published.DashboardURL, SchedulerURL: published.SchedulerURL, Notice: published.Notice}
 }
 

@@ -32,7 +32,7 @@ func (c *Controller) retention(r *round) converge.Retention {
 	return converge.Retention{Trackers: !routed, Keep: func(live *converge.Live) bool {
 		route := live.Role == platform.RoleRoute
 		switch {
-		case route && live.Lacks(protections):
+		case route && live.Lacks(protections), live.ClientPort() && r.intent.Exposure.Scheduler == nil:
 			return false
 		case !routed || r.pass.Wants(live.Ref) || r.pass.Postponed(live):
 			// Trouble around us deletes nothing.

@@ -39,6 +39,8 @@ type Object struct {
 	platform.Object
 	// Tracker is the purpose of the ExposureTracker that owns it, or empty for the anchor.
 	Tracker string
+	// Independent means that the routes work without it.
+	Independent bool
 }
 
 // draft is a desired object, marked, owned and ready to be sent.
@@ -63,6 +65,7 @@ func (p *Pass) draft(object platform.Object, owner metav1.OwnerReference, desire
 	}}
 	if object.Role == platform.RoleRoute {
 		d.stamp.Addresses, d.stamp.Protections = desired.Addresses, desired.Protections
+		d.stamp.ClientPort = object.ClientPort
 		for _, other := range desired.Objects {
 			if other.Role == platform.RoleProtection {
 				d.stamp.Guards = append(d.stamp.Guards, refOf(other.Object))

@@ -57,7 +57,7 @@ func New(ctx context.Context, server watch.Server, options Options) *Engine {
 		Changed:      e.changed,
 		StateChanged: options.StateChanged,
 	})
-	e.mirror(trackerKind(), "")
+	e.mirror(TrackerKind(), "")
 	namespaces := options.Namespaces
 	if len(namespaces) == 0 {
 		namespaces = []string{""}

@@ -51,6 +51,9 @@ func (l *Live) Lacks(protections []string) bool {
 	return slices.ContainsFunc(protections, func(p string) bool { return !slices.Contains(l.stamp.Protections, p) })
 }
 
+// ClientPort reports whether a route was made with [platform.Object.ClientPort].
+func (l *Live) ClientPort() bool { return l.stamp.ClientPort }
+
 func decodeLive(source *watch.Source, data []byte) (*Live, error) {
 	var fields map[string]json.RawMessage
 	var meta metav1.ObjectMeta
@@ -70,7 +73,7 @@ func decodeLive(source *watch.Source, data []byte) (*Live, error) {
 		resourceVersion: meta.ResourceVersion,
 		terminating:     meta.DeletionTimestamp != nil,
 	}
-	if source.Kind.Is(trackerKind()) {
+	if source.Kind.Is(TrackerKind()) {
 		live.tracker = &v1alpha1.ExposureTrackerSpec{}
 		err := json.Unmarshal(fields["spec"], live.tracker)
 		live.subject = types.NamespacedName{Namespace: live.tracker.Cluster.Namespace, Name: live.tracker.Cluster.Name}

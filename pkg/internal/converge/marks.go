@@ -36,6 +36,7 @@ type stamp struct {
 	Addresses   []claims.Address `json:"addresses,omitempty"`
 	Protections []string         `json:"protections,omitempty"`
 	Guards      []Ref            `json:"guards,omitempty"`
+	ClientPort  bool             `json:"clientPort,omitempty"`
 }
 
 // Ref names an object.

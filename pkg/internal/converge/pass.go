@@ -157,7 +157,7 @@ func (p *Pass) find(ref Ref) *Live {
 // replace records that ref is now live, or gone if that is nil.
 func (p *Pass) replace(ref Ref, live *Live) {
 	list := &p.live
-	if ref.Resource == trackerKind().String() {
+	if ref.Resource == TrackerKind().String() {
 		list = &p.trackers
 	}
 	*list = slices.DeleteFunc(*list, func(other *Live) bool { return other.Ref == ref })

@@ -105,8 +105,9 @@ func (p *Pass) delete(ctx context.Context, live *Live) error {
 	// Our own deletion is no attack on the object, so its return is no repair.
 	p.recall(live.Ref, *live.kind).hash = ""
 	reply, err := p.engine.client.Delete(ctx, collection, live.Name, metav1.Preconditions{UID: &live.uid})
-	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-		p.recall(live.Ref, *live.kind).unsure = kube.Uncertain(err)
+	if err != nil && !apierrors.IsNotFound(err) {
+		// A conflict suggests that another object has the name by now, but does not prove it.
+		p.recall(live.Ref, *live.kind).unsure = kube.Uncertain(err) || apierrors.IsConflict(err)
 		return kube.Explain(err, "delete "+live.describe(*live.kind))
 	}
 	logWrite(ctx, "delete", live.Ref)

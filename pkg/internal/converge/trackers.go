@@ -15,7 +15,8 @@ import (
 
 const trackerAPIVersion = v1alpha1.Group + "/" + v1alpha1.Version
 
-func trackerKind() platform.Kind {
+// TrackerKind is the ExposureTracker.
+func TrackerKind() platform.Kind {
 	return platform.Kind{
 		Group: v1alpha1.Group, Name: v1alpha1.TrackerKind, Resource: v1alpha1.TrackerResource,
 		Versions: []string{v1alpha1.Version},
@@ -48,7 +49,7 @@ func (p *Pass) owner(ctx context.Context, purpose string) (metav1.OwnerReference
 }
 
 func (p *Pass) createTracker(ctx context.Context, spec v1alpha1.ExposureTrackerSpec) (*Live, error) {
-	kind := trackerKind()
+	kind := TrackerKind()
 	mirror := p.engine.mirror(kind, "")
 	if err := mirror.Ready(ctx); err != nil {
 		return nil, err

@@ -41,8 +41,8 @@ func rank(role platform.Role) int {
 }
 
 // Write creates and repairs the desired objects in the order of their roles.
-// A failure holds up nothing else, except that no route is written without its
-// protection and that a refusal ends the pass. The subject must have an anchor.
+// A failure holds up nothing else, except that no route is written without all
+// that it depends on, and that a refusal ends the pass. The subject must have an anchor.
 func (p *Pass) Write(ctx context.Context, desired Desired) error {
 	desired.Objects = slices.SortedStableFunc(slices.Values(desired.Objects), func(a, b Object) int {
 		return cmp.Compare(rank(a.Role), rank(b.Role))
@@ -53,22 +53,18 @@ func (p *Pass) Write(ctx context.Context, desired Desired) error {
 	}
 
 	var problems []error
-	guarded, routed := true, true
+	backed, routed := true, true
 	for _, object := range desired.Objects {
-		route := object.Role == platform.RoleRoute
-		if (route && !guarded) || (object.AfterCertificates && !desired.Issued()) {
-			guarded = guarded && object.Role != platform.RoleProtection
-			routed = routed && !route
-			continue
+		route, inPlace := object.Role == platform.RoleRoute, false
+		if (backed || !route) && (!object.AfterCertificates || desired.Issued()) {
+			err := p.ensure(ctx, object)
+			if problem := exposure.ProblemOf(err); problem != nil && problem.Status == exposure.Refused {
+				return err
+			}
+			problems, inPlace = append(problems, err), err == nil
 		}
-		err := p.ensure(ctx, object)
-		if problem := exposure.ProblemOf(err); problem != nil && problem.Status == exposure.Refused {
-			return err
-		}
-		if err != nil {
-			problems = append(problems, err)
-			guarded = guarded && object.Role != platform.RoleProtection
-			routed = routed && !route
+		if !inPlace && !object.Independent {
+			backed, routed = backed && route, false
 		}
 	}
 	p.routed = routed

@@ -152,4 +152,3 @@ func index(lists []*metav1.APIResourceList) listing {
 	}
 	return l
 }
-

@@ -6,16 +6,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/dask-ingress/dask-ingress/pkg/apis/v1alpha1"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/converge"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/extensions"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/plan"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
-
-func trackerKind() platform.Kind {
-	return platform.Kind{Group: v1alpha1.Group, Name: v1alpha1.TrackerKind, Resource: v1alpha1.TrackerResource, Versions: []string{v1alpha1.Version}}
-}
 
 // right is one verb on one target.
 type right struct {
@@ -66,7 +62,7 @@ func (n *needs) always(r *release) {
 	n.wherever(schema.GroupResource{Group: "events.k8s.io", Resource: "events"}, "create", "patch")
 	n.add(target{resource: dask.NamespaceKind().GroupResource()}, "list", "watch")
 	if n.trackers {
-		n.add(target{resource: trackerKind().GroupResource()}, "get", "list", "watch", "create", "delete")
+		n.add(target{resource: converge.TrackerKind().GroupResource()}, "get", "list", "watch", "create", "delete")
 	}
 	if r.lease != "" {
 		leases := target{resource: schema.GroupResource{Group: "coordination.k8s.io", Resource: "leases"}, namespace: r.leaseNamespace}

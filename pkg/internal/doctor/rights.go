@@ -7,13 +7,15 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/dask-ingress/dask-ingress/pkg/internal/converge"
 )
 
 func (x *exam) checkTrackers(n *needs) {
 	if !n.trackers {
 		return
 	}
-	c, kind := x.check("trackers"), trackerKind()
+	c, kind := x.check("trackers"), converge.TrackerKind()
 	if version, err := x.apis.Version(kind); !c.trouble(err, "look for "+kind.String()) && version == "" {
 		c.add(Failed, "this config needs "+kind.String()+", which is not served", "apply the CRD in the chart's crds folder")
 	}

@@ -314,7 +314,6 @@ func TestRefused(t *testing.T) {
 		},
 		intent.ReasonClientPort: {
 			"it is asked for by number":        {given(annotated(dask.KeyDashboardPort, "8786")), "runs code"},
-			"it is asked for with no Service":  {given(noService, annotated(dask.KeyDashboardPort, "tcp-comm")), "runs code"},
 			"the dashboard's port leads there": {given(ports(exposure.Port{Name: "http-dashboard", Number: 8787, Target: "8786"})), "targetPort"},
 		},
 		intent.ReasonDashboardPrefix: {

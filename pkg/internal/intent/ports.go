@@ -43,7 +43,8 @@ func (r *resolver) findDashboardPort() error {
 	if err != nil {
 		return err
 	}
-	if port.Name == "tcp-comm" || port.Name == "comm" || r.Cluster.Scheduler.IsClientPort(port) {
+	// An assumed port is only half known, and is judged once the Service is there.
+	if r.Service != nil && (port.Name == "tcp-comm" || port.Name == "comm" || r.Cluster.Scheduler.IsClientPort(port)) {
 		return exposure.Refuse(ReasonClientPort,
 			"the Service's port %s leads to the scheduler's client port, which runs code and is not the dashboard; set %s to the dashboard's port, or correct the targetPort %s",
 			describePort(port), dask.KeyDashboardPort, recreate)

@@ -20,7 +20,7 @@ func (r *resolver) protect() (err error) {
 
 	if hazard := r.Cluster.Scheduler.Hazard; hazard != "" && !e.Auth.Enabled() && !settings.AllowCodeExecution {
 		return exposure.Refuse(ReasonCodeExecution,
-			"the scheduler %s, and with no sign-in any visitor could use that; switch it off, choose a profile with auth, or ask an admin about auth.allowCodeExecution", hazard)
+			"the scheduler %s, and with no sign-in any visitor could use that; create the cluster again without it, choose a profile with auth, or ask an admin about auth.allowCodeExecution", hazard)
 	}
 	if (e.Auth.Enabled() || len(e.AllowFrom) > 0) && r.Profile.NetworkPolicy == nil && r.serviceIsPublic() {
 		r.notice(fmt.Sprintf(

@@ -42,7 +42,7 @@ func (p *Plan) extend(in Input) error {
 			if err := p.checkUnique(extension, object); err != nil {
 				return err
 			}
-			p.Objects = append(p.Objects, Object{Object: object, Tracker: tracker})
+			p.Objects = append(p.Objects, Object{Object: object, Tracker: tracker, Independent: !essential})
 		}
 	}
 	return nil

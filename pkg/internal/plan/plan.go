@@ -48,6 +48,8 @@ type Object struct {
 	// Tracker names the group that shares an ExposureTracker as its owner. It
 	// is empty for an object that the Service owns.
 	Tracker string
+	// Independent means that the routes work without it.
+	Independent bool
 }
 
 // Build makes the plan. An error is an [exposure.Problem] unless a platform is at fault.

@@ -104,16 +104,11 @@ func (r renderer) plan(c *cluster) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts := r.assume(wanted.Profile, choice)
-	input := plan.Input{Intent: wanted, Choice: choice, Facts: withoutRivals(facts, wanted.Profile, choice), Service: service.UID}
-	built, err := plan.Build(input)
+	built, err := plan.Build(plan.Input{Intent: wanted, Choice: choice, Facts: r.assume(wanted.Profile, choice), Service: service.UID})
 	if err != nil {
-		input.Facts = facts
-		if built, err = plan.Build(input); err != nil {
-			return nil, err
-		}
+		return nil, err
 	}
-	if err := r.claims.Claim(c.key(), claims.Of(built.Exposure)); err != nil {
+	if err := r.claims.Claim(c.key(), built.Addresses()); err != nil {
 		return nil, err
 	}
 	return built, nil
@@ -135,19 +130,6 @@ func (r renderer) assume(profile *config.Profile, choice plan.Choice) platform.S
 	if !slices.Contains(r.notes, note) {
 		r.notes = append(r.notes, note)
 	}
-	return facts
-}
-
-// withoutRivals leaves out the other platforms' routes. A platform may put one
-// in front of its own where that API is served, but a usual install has it only
-// if the config cannot do without.
-func withoutRivals(facts platform.Snapshot, profile *config.Profile, choice plan.Choice) platform.Snapshot {
-	facts.Kinds = slices.DeleteFunc(slices.Clone(facts.Kinds), func(kind platform.Kind) bool {
-		return slices.ContainsFunc(profile.Platforms, func(other platform.Platform) bool {
-			return other.Describe().Name != choice.Name && other.Describe().Kinds[0].Is(kind)
-		})
-	})
-	facts.Kinds = append(facts.Kinds, extensionKinds(profile)...)
 	return facts
 }
 

@@ -123,6 +123,8 @@ func checkScheduler(scheduler exposure.Scheduler, plan platform.Plan) error {
 		return fmt.Errorf("Plan.Scheduler has the host %q, not %q", plan.Scheduler.Host, scheduler.Host)
 	case len(mentioning(mentioning(routesOf(plan), scheduler.Host), spellings(scheduler.Port)...)) == 0:
 		return errors.New("no route names the scheduler's host together with its port")
+	case !slices.ContainsFunc(plan.Objects, func(object platform.Object) bool { return object.ClientPort }):
+		return errors.New("no route is marked with ForClientPort")
 	}
 	return nil
 }

@@ -99,6 +99,7 @@ func (f *fake) render(e exposure.Exposure, facts platform.Facts) (platform.Plan,
 	route.Data["rest"] = fmt.Sprintln(e.Auth.Mode, e.Auth.URL, e.Dashboard.Path, e.Dashboard.StripPath(), e.TLS.Issuer, e.TLS.SecretName)
 	if e.Scheduler != nil {
 		add("client", e.Scheduler.Host, e.Scheduler.Port)
+		plan.Objects[len(plan.Objects)-1].ClientPort = true
 		plan.Scheduler = e.Ports.Origin(e.Scheduler.Host, true)
 	}
 	if f.after != nil {

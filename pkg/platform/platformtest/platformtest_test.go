@@ -160,6 +160,7 @@ func faults() map[string][]fault {
 			{ignoring(func(e *ex) { e.TLS.External = false }), "would begin with http://"},
 			{ignoring(func(e *ex) { e.Scheduler = nil }), `"scheduler" is neither`},
 			{planning(func(p *platform.Plan) { p.Scheduler.Host = "" }), "Plan.Scheduler"},
+			{planning(func(p *platform.Plan) { p.Objects[len(p.Objects)-1].ClientPort = false }), "ForClientPort"},
 			{ignoring(func(e *ex) { e.Annotations = nil }), `"annotations" is neither`},
 			{routing(func(_ ex, r route) { delete(r.Annotations, adminKey) }), "lacks the admin's annotations"},
 		},

@@ -23,5 +23,5 @@ func Passthrough(e exposure.Exposure, entryPoints []string, annotations map[stri
 	return append(objects, platform.Object{Kind: IngressRouteTCPKind(), Role: platform.RoleRoute, Body: &IngressRouteTCP{
 		ObjectMeta: metav1.ObjectMeta{Namespace: e.Cluster.Namespace, Name: e.Cluster.LocalName("scheduler"), Annotations: annotations},
 		Spec:       IngressRouteTCPSpec{EntryPoints: entryPoints, Routes: []RouteTCP{route}, TLS: TLSTCP{Passthrough: true}},
-	}})
+	}}.ForClientPort())
 }
