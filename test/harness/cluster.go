@@ -191,7 +191,9 @@ func (c *Cluster) configure() error {
 		Set("endpoint-reconciler-type", "none").
 		// Open watches would hold up a stop for a minute.
 		Set("shutdown-watch-termination-grace-period", "1s").
-		Set("shutdown-send-retry-after", "true")
+		Set("shutdown-send-retry-after", "true").
+		// With this old etcd, each size estimate runs into a time-out, and a stop waits for them one by one.
+		Set("feature-gates", "SizeBasedListCostEstimate=false")
 	for name, value := range c.options.APIServerFlags {
 		flags.Set(name, value)
 	}
