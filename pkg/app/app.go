@@ -9,11 +9,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/dask-ingress/dask-ingress/pkg/internal/cli"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
+
+const gcPercent = 40
 
 // Options configure the program.
 type Options struct {
@@ -45,6 +48,10 @@ func Run(ctx context.Context, o Options) error {
 
 // Main calls [Run], stops it on SIGINT or SIGTERM, and exits with its code.
 func Main(o Options) {
+	// The heap is mostly cache and the processor mostly idle, so collect earlier than Go would.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal then ends the process at once.
 	context.AfterFunc(ctx, stop)

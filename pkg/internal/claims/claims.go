@@ -136,6 +136,14 @@ func (t *Table) Release(cluster types.NamespacedName, keep []Address) {
 	}
 }
 
+// Leave gives up all claims of cluster, and its wait for any.
+func (t *Table) Leave(cluster types.NamespacedName) {
+	t.Release(cluster, nil)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.waiting, cluster)
+}
+
 // AddRoute records that a route of cluster, made at created, exists on addresses.
 func (t *Table) AddRoute(cluster types.NamespacedName, addresses []Address, created time.Time) {
 	t.mu.Lock()
@@ -169,16 +177,27 @@ func (t *Table) HoldsHost(cluster types.NamespacedName, host string) bool {
 // rival returns a hold that keeps cluster from address, or nil.
 func (t *Table) rival(cluster types.NamespacedName, address Address) *hold {
 	own := t.find(cluster, address)
-	if own != nil && own.claimed {
-		return nil
-	}
 	for _, other := range t.overlapping(address) {
-		// Two sets of routes on one address take two controllers running at once. The older stays.
-		if other.cluster != cluster && (other.claimed || own == nil || other.since.Before(own.since)) {
+		if other.cluster != cluster && other.beats(own) {
 			return other
 		}
 	}
 	return nil
+}
+
+// beats ranks two holds. Both exist only after two controllers ran at once, or
+// when routes come into view late.
+func (h *hold) beats(other *hold) bool {
+	switch {
+	case other == nil:
+		return true
+	case (h.routes > 0) != (other.routes > 0):
+		return h.routes > 0
+	case h.claimed != other.claimed:
+		return h.claimed
+	default:
+		return h.since.Before(other.since)
+	}
 }
 
 func (t *Table) overlapping(address Address) []*hold {

@@ -82,6 +82,25 @@ func TestOfTwoRoutesOnOneAddressTheOlderStays(t *testing.T) {
 	claim(t, table, first, host, true)
 }
 
+func TestARouteThatComesIntoViewBeatsAMereClaim(t *testing.T) {
+	table, _ := newTable()
+	claim(t, table, second, host, true)
+	table.AddRoute(first, host, time.Unix(1, 0))
+	claim(t, table, first, host, true)
+	claim(t, table, second, host, false)
+}
+
+func TestAClusterThatLeftIsNotWoken(t *testing.T) {
+	table, woken := newTable()
+	claim(t, table, first, host, true)
+	claim(t, table, second, host, false)
+	table.Leave(second)
+	table.Leave(first)
+	if len(*woken) > 0 {
+		t.Errorf("woke %v", *woken)
+	}
+}
+
 func TestARefusedClaimHoldsNoneOfItsAddresses(t *testing.T) {
 	table, _ := newTable()
 	other := []claims.Address{{Host: "b.test"}}

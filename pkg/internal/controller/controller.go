@@ -3,10 +3,12 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -14,10 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clientdiscovery "k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/addons"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/claims"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
@@ -51,11 +52,12 @@ type Controller struct {
 	withdrawing bool
 
 	server watch.Server
-	events events.EventRecorder
-	clock  clock.PassiveClock
-	queue  *queue
-	claims *claims.Table
-	states *states
+	// instance names this process in Events.
+	instance string
+	clock    clock.PassiveClock
+	queue    *queue
+	claims   *claims.Table
+	states   *states
 
 	// wired is closed once start has set the rest.
 	wired  chan struct{}
@@ -65,23 +67,24 @@ type Controller struct {
 	synced atomic.Bool
 }
 
-func newController(mgr manager.Manager, options Options) (*Controller, error) {
-	client, err := kube.NewClient(mgr.GetConfig())
+func newController(server *rest.Config, options Options) (*Controller, error) {
+	client, err := kube.NewClient(server)
 	if err != nil {
 		return nil, err
 	}
-	bounded := rest.CopyConfig(mgr.GetConfig())
+	bounded := rest.CopyConfig(server)
 	bounded.Timeout = discoveryTimeout
 	apis, err := clientdiscovery.NewDiscoveryClientForConfig(bounded)
 	if err != nil {
 		return nil, fmt.Errorf("making a discovery client: %w", err)
 	}
+	hostname, _ := os.Hostname() // Without one, the name alone will do.
 	now := clock.RealClock{}
 	c := &Controller{
 		config:            options.Config,
 		discoveryInterval: options.DiscoveryInterval,
 		server:            watch.Server{Client: client, APIs: discovery.New(apis)},
-		events:            mgr.GetEventRecorder(name),
+		instance:          exposure.Fit(name + "-" + hostname),
 		clock:             now,
 		queue:             &queue{clock: now, shares: map[string]*rate.Limiter{}},
 		states:            &states{clock: now, metrics: newMetrics(), clusters: map[types.NamespacedName]*state{}},
@@ -144,6 +147,6 @@ func (c *Controller) ready(request *http.Request) error {
 	case c.inputs.limited:
 		return c.inputs.allNamespaces().Ready(request.Context())
 	default:
-		return c.inputs.ready(request.Context(), "")
+		return cmp.Or(c.inputs.ready(request.Context(), ""), c.inputs.slicesIn("").Ready(request.Context()))
 	}
 }

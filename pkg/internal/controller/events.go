@@ -2,12 +2,17 @@ package controller
 
 import (
 	"context"
+	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/record/util"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/kube"
 )
 
 // announce logs a change of status, and makes its Event.
@@ -20,13 +25,11 @@ func (c *Controller) announce(ctx context.Context, r *round, before, after dask.
 	if r.namespace.Terminating {
 		return
 	}
-	cluster := &corev1.ObjectReference{
-		APIVersion: dask.Group + "/v1", Kind: dask.ClusterKind().Name,
-		Namespace: r.key.Namespace, Name: r.key.Name, UID: r.cluster.UID,
-		// The recorder folds Events on one version of an object into a series, which drops their notes.
-		ResourceVersion: r.cluster.ResourceVersion,
+	event := func(kind, reason, note string) {
+		if err := c.recordEvent(ctx, r.cluster, kind, reason, note); err != nil {
+			log.FromContext(ctx).Error(err, "Could not record an Event", "reason", reason)
+		}
 	}
-	event := func(kind, reason, note string) { c.events.Eventf(cluster, nil, kind, reason, "Expose", "%s", note) }
 
 	news := after.Status != before.Status || (after.Status == exposure.Refused && after.Reason != before.Reason)
 	switch {
@@ -51,4 +54,32 @@ func (r *round) readyNote(report dask.Report) string {
 		note += " with no sign-in (auth.mode is none)"
 	}
 	return note
+}
+
+// recordEvent does without client-go's recorder, which keeps each Event in
+// memory for minutes, folds those of one object into a series that drops
+// their notes, and loses its queue at shutdown.
+func (c *Controller) recordEvent(ctx context.Context, cluster *dask.Cluster, kind, reason, note string) error {
+	now := c.clock.Now()
+	body, err := json.Marshal(eventsv1.Event{
+		TypeMeta:   metav1.TypeMeta{APIVersion: eventsv1.SchemeGroupVersion.String(), Kind: "Event"},
+		ObjectMeta: metav1.ObjectMeta{Name: util.GenerateEventName(cluster.Name, now.UnixNano())},
+		Regarding: corev1.ObjectReference{
+			APIVersion: dask.Group + "/v1", Kind: dask.ClusterKind().Name,
+			Namespace: cluster.Namespace, Name: cluster.Name, UID: cluster.UID,
+		},
+		EventTime:           metav1.NewMicroTime(now),
+		ReportingController: name,
+		ReportingInstance:   c.instance,
+		Action:              "Expose",
+		Type:                kind,
+		Reason:              reason,
+		Note:                note,
+	})
+	if err != nil {
+		return err
+	}
+	events := kube.Collection{GroupVersionResource: eventsv1.SchemeGroupVersion.WithResource("events"), Namespace: cluster.Namespace}
+	_, err = c.server.Client.Create(ctx, events, body)
+	return err
 }

@@ -98,13 +98,12 @@ func (in *inputs) allNamespaces() *watch.Mirror[dask.Namespace] {
 	return in.namespaces.Watch(watch.Source{Kind: dask.NamespaceKind()})
 }
 
-// ready returns why the inputs of namespace cannot be relied on, or nil.
+// ready returns why intent in namespace cannot be read, or nil.
 func (in *inputs) ready(ctx context.Context, namespace string) error {
 	return cmp.Or(
 		in.allNamespaces().Ready(ctx),
 		in.clustersIn(namespace).Ready(ctx),
 		in.servicesIn(namespace).Ready(ctx),
-		in.slicesIn(namespace).Ready(ctx),
 	)
 }
 

@@ -85,6 +85,10 @@ func (c *Controller) patch(ctx context.Context, r *round, report dask.Report) er
 	if err != nil {
 		return kube.Explain(err, "patch the DaskCluster")
 	}
-	_, err = mirror.Put(reply)
+	// The reply may bring a user's edit, which the watch then skips as old news.
+	stored, err := mirror.Put(reply)
+	if err == nil && !stored.SameInput(r.cluster) {
+		c.queue.addEvent(r.key)
+	}
 	return err
 }

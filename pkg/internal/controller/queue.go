@@ -14,9 +14,9 @@ import (
 
 const (
 	priorityFresh = 0
-	// priorityBusy is for the events of a namespace that has used up its share.
-	priorityBusy  = -50
-	prioritySweep = -100
+	// priorityLater is for sweeps, retries and the events of a namespace that has
+	// used up its share. Having one priority, none of them can starve another.
+	priorityLater = -100
 
 	// A namespace's share is shareBurst events, and then shareRate each second.
 	shareBurst = 50
@@ -51,7 +51,7 @@ func (q *queue) addEvent(key types.NamespacedName) {
 	if share.AllowN(q.clock.Now(), 1) {
 		q.add(key, priorityFresh, 0)
 	} else {
-		q.add(key, priorityBusy, 0)
+		q.add(key, priorityLater, 0)
 	}
 }
 
@@ -59,12 +59,12 @@ func (q *queue) addSwept(key types.NamespacedName, urgent bool) {
 	if urgent {
 		q.add(key, priorityFresh, 0)
 	} else {
-		q.add(key, prioritySweep, 0)
+		q.add(key, priorityLater, 0)
 	}
 }
 
 func (q *queue) after(key types.NamespacedName, delay time.Duration) {
-	q.add(key, priorityBusy, delay)
+	q.add(key, priorityLater, delay)
 }
 
 func (q *queue) add(key types.NamespacedName, priority int, delay time.Duration) {

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"context"
 	"slices"
 
 	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -40,7 +41,10 @@ func (r *round) checkSurroundings() error {
 	return nil
 }
 
-func (c *Controller) checkEndpoints(r *round) error {
+func (c *Controller) checkEndpoints(ctx context.Context, r *round) error {
+	if err := c.inputs.slicesIn(r.key.Namespace).Ready(ctx); err != nil {
+		return err
+	}
 	e := r.plan.Exposure
 	ports := []exposure.Port{e.Dashboard.Port}
 	if e.Scheduler != nil {

@@ -46,13 +46,11 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	r := &round{subject: subject, state: c.states.of(subject), began: c.clock.Now()}
-	if r.pass, err = c.engine.Begin(ctx, subject.forEngine()); err != nil {
-		return reconcile.Result{}, err
-	}
+	r.pass = c.engine.Begin(ctx, subject.forEngine())
 
 	err = c.expose(ctx, r)
 	r.problem = problemIn(err)
-	if pruneErr := r.pass.Prune(ctx, c.retention(r)); pruneErr != nil {
+	if pruneErr := c.prune(ctx, r); pruneErr != nil {
 		err = errors.Join(err, pruneErr)
 		r.problem = withCleanupFailure(r.problem, problemIn(pruneErr))
 	}
@@ -71,6 +69,10 @@ func (c *Controller) expose(ctx context.Context, r *round) (err error) {
 	if r.cluster == nil || c.withdrawing {
 		return nil
 	}
+	// A webhook that hangs must leave time to close a route, and to say why.
+	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout/2)
+	defer cancel()
+
 	if r.intent, err = intent.Resolve(c.config, c.intentInput(r)); r.intent == nil {
 		return err
 	}
@@ -80,7 +82,7 @@ func (c *Controller) expose(ctx context.Context, r *round) (err error) {
 	if err := r.checkSurroundings(); err != nil {
 		return err
 	}
-	if err := c.claims.Claim(r.key, r.plan.Addresses()); err != nil {
+	if err := c.claim(ctx, r); err != nil {
 		return err
 	}
 	written := r.pass.Write(ctx, r.desired())
@@ -88,7 +90,7 @@ func (c *Controller) expose(ctx context.Context, r *round) (err error) {
 	r.seen = r.plan.Observe(r.pass)
 	notWorking := cmp.Or(checkCertificates(r.plan, r.pass), r.seen.NotReady)
 	r.working = r.pass.Routed() && notWorking == nil
-	return cmp.Or(written, r.plan.Waiting, notWorking, c.checkEndpoints(r))
+	return cmp.Or(written, r.plan.Waiting, notWorking, c.checkEndpoints(ctx, r))
 }
 
 func (c *Controller) intentInput(r *round) intent.Input {
@@ -140,18 +142,6 @@ func (r *round) desired() converge.Desired {
 		desired.Objects = append(desired.Objects, converge.Object(object))
 	}
 	return desired
-}
-
-// release frees the addresses that the cluster no longer asks for. While the
-// outcome of a write is unknown, a route may be on any of them.
-func (c *Controller) release(r *round) {
-	switch {
-	case !r.pass.Sure():
-	case r.intent == nil || r.refused() || r.service == nil:
-		c.claims.Release(r.key, nil)
-	case r.plan != nil:
-		c.claims.Release(r.key, r.plan.Addresses())
-	}
 }
 
 func (r *round) refused() bool {

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -10,12 +11,37 @@ import (
 	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/converge"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/intent"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/kube"
 	"github.com/dask-ingress/dask-ingress/pkg/platform"
 )
 
 // overlap is how long old routes outlast the readiness of new ones. A proxy
 // reports a route before it serves it, if it reports at all.
 const overlap = 5 * time.Second
+
+// prune deletes what the cluster should no longer have.
+func (c *Controller) prune(ctx context.Context, r *round) error {
+	retain, blind := c.retention(r), c.checkRoutesVisible(ctx, r)
+	retain.AllButRoutes = blind != nil
+	return errors.Join(r.pass.Prune(ctx, retain), blind)
+}
+
+// checkRoutesVisible returns why the cluster may have routes that we cannot see
+// for now. A kind that was never granted is not trouble, but least privilege.
+func (c *Controller) checkRoutesVisible(ctx context.Context, r *round) error {
+	names := r.pass.Platforms()
+	if r.cluster != nil {
+		names = append(names, r.published().Platform)
+	}
+	for _, name := range names {
+		if p := c.config.Default.Named(name); p != nil {
+			if err := c.engine.Readable(ctx, p.Describe().Kinds[0], r.key.Namespace); err != nil && !kube.Denied(err) {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 // retention decides which of the cluster's objects stay.
 func (c *Controller) retention(r *round) converge.Retention {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
@@ -35,7 +36,7 @@ func (c *Controller) finish(r *round, err error) (reconcile.Result, error) {
 	if again > 0 {
 		c.queue.after(r.key, again)
 	}
-	return reconcile.Result{}, err
+	return reconcile.Result{Priority: ptr.To(priorityLater)}, err
 }
 
 func needsRetry(err error) bool {

@@ -25,7 +25,7 @@ const (
 
 // Setup adds the controller, its probes and its metrics to mgr.
 func Setup(mgr manager.Manager, options Options) error {
-	c, err := newController(mgr, options)
+	c, err := newController(mgr.GetConfig(), options)
 	if err != nil {
 		return err
 	}

@@ -8,15 +8,18 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
 )
 
 // Withdraw treats every cluster as opted out, and returns once nothing of the
 // release is left or ctx ends. No other controller of the release may be running.
-func Withdraw(ctx context.Context, mgr manager.Manager, options Options) error {
-	c, err := newController(mgr, options)
+func Withdraw(ctx context.Context, server *rest.Config, options Options) error {
+	c, err := newController(server, options)
 	if err != nil {
 		return err
 	}
@@ -51,6 +54,11 @@ func (c *Controller) withdrawAll(ctx context.Context) error {
 			}
 			if c.engine.Has(key) {
 				return fmt.Errorf("%s still has objects; check their finalizers", key)
+			}
+			if cluster := c.inputs.clustersIn(key.Namespace).Get(key); cluster != nil && !cluster.Deleting {
+				if report := dask.ReportOf(cluster.Annotations); report.Status != "" {
+					return fmt.Errorf("%s is still %s: %s", key, report.Status, exposure.Printable(report.Message))
+				}
 			}
 			return nil
 		})

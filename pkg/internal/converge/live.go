@@ -38,6 +38,9 @@ type Live struct {
 	data []byte
 }
 
+// anchorKind is the kind of a subject's anchor.
+const anchorKind = "Service"
+
 // anyField in Live.edited means that the server has no record of who set what.
 const anyField = "*"
 
@@ -83,7 +86,10 @@ func decodeLive(source *watch.Source, data []byte) (*Live, error) {
 	live.subject = subjectOf(&meta)
 	live.edited = editedFields(meta.ManagedFields)
 	for _, owner := range meta.OwnerReferences {
-		live.owners = append(live.owners, owner.UID)
+		// The Dask operator copies a tenant's labels and annotations, so marks on what a DaskCluster owns prove nothing.
+		if owner.Kind == anchorKind || owner.Kind == v1alpha1.TrackerKind {
+			live.owners = append(live.owners, owner.UID)
+		}
 	}
 	// A damaged stamp reads as none, which is drift like any other.
 	_ = json.Unmarshal([]byte(meta.Annotations[stampAnnotation]), &live.stamp)

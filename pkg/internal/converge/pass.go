@@ -18,7 +18,7 @@ type Subject struct {
 	Key types.NamespacedName
 	// UID is that of its present life, or empty if it is gone.
 	UID types.UID
-	// Anchor owns the objects in the subject's namespace. It is nil if there is none.
+	// Anchor is the Service that owns the objects in the subject's namespace. It is nil if there is none.
 	Anchor *metav1.OwnerReference
 	// Blocked says that something foreign was in the way last time. The pass then
 	// looks before it writes, so that waiting costs no writes.
@@ -33,16 +33,19 @@ type Pass struct {
 	trackers []*Live
 	// live has the subject's objects, and what its former lives left behind.
 	live []*Live
+	// doubt is why the outcome of an earlier write is still unknown.
+	doubt error
 
 	// What Write was asked for, and how it went.
 	desired Desired
 	routed  bool
+	// failed have drifted, and could not be repaired.
 	failed  []Ref
 	retryAt time.Time
 }
 
 // Begin starts a pass. It first finds out what became of any write whose reply was lost.
-func (e *Engine) Begin(ctx context.Context, subject Subject) (*Pass, error) {
+func (e *Engine) Begin(ctx context.Context, subject Subject) *Pass {
 	p := &Pass{engine: e, subject: subject}
 	e.mu.Lock()
 	p.memories = e.memories[subject.Key]
@@ -50,10 +53,8 @@ func (e *Engine) Begin(ctx context.Context, subject Subject) (*Pass, error) {
 
 	for _, m := range p.memories {
 		if m.unsure {
-			if _, err := e.mirror(m.kind, m.Namespace).Fetch(ctx, m.key()); err != nil {
-				return nil, err
-			}
-			m.unsure = false
+			_, err := e.mirror(m.kind, m.Namespace).Fetch(ctx, m.key())
+			m.unsure, p.doubt = err != nil, cmp.Or(p.doubt, err)
 		}
 	}
 	found := e.objects.Find(subject.Key)
@@ -67,7 +68,7 @@ func (e *Engine) Begin(ctx context.Context, subject Subject) (*Pass, error) {
 			p.live = append(p.live, live)
 		}
 	}
-	return p, nil
+	return p
 }
 
 // End finishes the pass, and returns how soon another is due, or zero.
@@ -109,6 +110,17 @@ func (p *Pass) Routes() []*Live {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Platform, b.Platform))
 	})
 	return routes
+}
+
+// Platforms names the platforms that the subject's objects were made for.
+func (p *Pass) Platforms() []string {
+	var names []string
+	for _, live := range p.live {
+		if !slices.Contains(names, live.Platform) {
+			names = append(names, live.Platform)
+		}
+	}
+	return names
 }
 
 // Sure reports whether the outcome of every write is known.

@@ -20,6 +20,8 @@ type Retention struct {
 	Keep func(*Live) bool
 	// Trackers keeps those trackers too that own nothing we can see.
 	Trackers bool
+	// AllButRoutes is for when there may be routes that cannot be seen.
+	AllButRoutes bool
 }
 
 // Prune deletes what is not retained: routes first, and the rest only once
@@ -47,6 +49,9 @@ func (p *Pass) Prune(ctx context.Context, retain Retention) error {
 		})
 	})
 
+	if retain.AllButRoutes || p.doubt != nil {
+		return errors.Join(p.deleteAll(ctx, routes, nil), p.doubt)
+	}
 	if err := p.deleteAll(ctx, routes, trackers); err != nil {
 		return err
 	}
@@ -103,11 +108,12 @@ func (p *Pass) delete(ctx context.Context, live *Live) error {
 		return nil
 	}
 	// Our own deletion is no attack on the object, so its return is no repair.
-	p.recall(live.Ref, *live.kind).hash = ""
+	m := p.recall(live.Ref, *live.kind)
+	m.hash = ""
 	reply, err := p.engine.client.Delete(ctx, collection, live.Name, metav1.Preconditions{UID: &live.uid})
 	if err != nil && !apierrors.IsNotFound(err) {
 		// A conflict suggests that another object has the name by now, but does not prove it.
-		p.recall(live.Ref, *live.kind).unsure = kube.Uncertain(err) || apierrors.IsConflict(err)
+		m.unsure = m.unsure || kube.Uncertain(err) || apierrors.IsConflict(err)
 		return kube.Explain(err, "delete "+live.describe(*live.kind))
 	}
 	logWrite(ctx, "delete", live.Ref)

@@ -27,6 +27,9 @@ const (
 // so no watch says when it goes.
 const lookAgain = 3 * time.Second
 
+// errNotIssued holds a write back. It is not reported: the caller knows the certificates better.
+var errNotIssued = errors.New("the certificates are not issued yet")
+
 func rank(role platform.Role) int {
 	switch role {
 	case platform.RoleCertificate:
@@ -56,12 +59,14 @@ func (p *Pass) Write(ctx context.Context, desired Desired) error {
 	backed, routed := true, true
 	for _, object := range desired.Objects {
 		route, inPlace := object.Role == platform.RoleRoute, false
-		if (backed || !route) && (!object.AfterCertificates || desired.Issued()) {
+		if backed || !route {
 			err := p.ensure(ctx, object)
 			if problem := exposure.ProblemOf(err); problem != nil && problem.Status == exposure.Refused {
 				return err
 			}
-			problems, inPlace = append(problems, err), err == nil
+			if inPlace = err == nil; !errors.Is(err, errNotIssued) {
+				problems = append(problems, err)
+			}
 		}
 		if !inPlace && !object.Independent {
 			backed, routed = backed && route, false
@@ -128,10 +133,13 @@ func (p *Pass) ensure(ctx context.Context, object Object) error {
 	if err != nil {
 		return err
 	}
-	err = p.reconcile(ctx, d, mirror.Get(d.key()))
+	live := mirror.Get(d.key())
+	if object.AfterCertificates && (live == nil || live.stamp.Hash != d.stamp.Hash) && !p.desired.Issued() {
+		return errNotIssued
+	}
+	err = p.reconcile(ctx, d, live)
 	if apierrors.IsAlreadyExists(err) {
 		// It is foreign, or has lost our label, or the watch is behind.
-		var live *Live
 		if live, err = mirror.Fetch(ctx, d.key()); err == nil {
 			err = p.reconcile(ctx, d, live)
 		}
@@ -187,6 +195,7 @@ func (p *Pass) repair(ctx context.Context, d *draft, live *Live) error {
 // send creates the object, or updates live, and remembers the server's reply.
 func (p *Pass) send(ctx context.Context, d *draft, live *Live, body []byte) error {
 	m := p.recall(d.Ref, d.kind)
+	drifted := m.hash == d.stamp.Hash || (live != nil && live.stamp.Hash == d.stamp.Hash)
 	if m.hash == d.stamp.Hash && !m.mayRepair(p.engine.options.Clock.Now()) {
 		p.failed = append(p.failed, d.Ref)
 		return m.contested()
@@ -205,12 +214,12 @@ func (p *Pass) send(ctx context.Context, d *draft, live *Live, body []byte) erro
 		reply, err = p.engine.client.Update(ctx, collection, d.Name, body)
 	}
 	if err != nil {
-		m.unsure = kube.Uncertain(err)
-		if kube.Rejected(err) {
-			p.failed = append(p.failed, d.Ref)
-		}
+		m.unsure = m.unsure || kube.Uncertain(err)
 		if !apierrors.IsAlreadyExists(err) && !apierrors.IsConflict(err) {
 			m.hash = "" // Back-off paces the retries, and they are no sign of a fight.
+			if drifted {
+				p.failed = append(p.failed, d.Ref)
+			}
 		}
 		return kube.Explain(err, verb+" "+d.describe(d.kind))
 	}

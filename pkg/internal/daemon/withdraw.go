@@ -35,7 +35,7 @@ func Withdraw(ctx context.Context, o Options, deployment string, timeout time.Du
 	outcome := make(chan error, 1)
 	err = mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		defer cancel()
-		outcome <- controller.Withdraw(log.IntoContext(ctx, log.Log), mgr, o.controller())
+		outcome <- controller.Withdraw(log.IntoContext(ctx, log.Log), mgr.GetConfig(), o.controller())
 		return nil
 	}))
 	if err != nil {

@@ -35,8 +35,6 @@ type Cluster struct {
 	Namespace string
 	Name      string
 	UID       types.UID
-	// ResourceVersion tells one Event from the next.
-	ResourceVersion string
 	// Deleting is true while finalizers hold a deleted cluster. It counts as gone.
 	Deleting    bool
 	Annotations map[string]string
@@ -80,12 +78,11 @@ func DecodeCluster(data []byte, keep []string) (*Cluster, error) {
 	}
 	meta, spec := manifest.Metadata, manifest.Spec
 	cluster := &Cluster{
-		Namespace:       meta.Namespace,
-		Name:            meta.Name,
-		UID:             meta.UID,
-		ResourceVersion: meta.ResourceVersion,
-		Deleting:        meta.DeletionTimestamp != nil,
-		Annotations:     map[string]string{},
+		Namespace:   meta.Namespace,
+		Name:        meta.Name,
+		UID:         meta.UID,
+		Deleting:    meta.DeletionTimestamp != nil,
+		Annotations: map[string]string{},
 		Misplaced: slices.Concat(
 			misplaced("metadata.labels", meta.Labels),
 			misplaced("spec.scheduler.metadata.annotations", spec.Scheduler.Metadata.Annotations),
@@ -115,7 +112,7 @@ func (c *Cluster) SameInput(other *Cluster) bool {
 
 func (c *Cluster) input() Cluster {
 	input := *c
-	input.ResourceVersion, input.Annotations = "", maps.Clone(c.Annotations)
+	input.Annotations = maps.Clone(c.Annotations)
 	for _, key := range OutputKeys() {
 		delete(input.Annotations, key)
 	}

@@ -44,7 +44,7 @@ func Explain(err error, action string) error {
 	case Denied(err):
 		problem = exposure.Wait(ReasonMissingPermission,
 			"the controller may not %s; ask an admin to grant it that right (%v)", action, err)
-	case Rejected(err):
+	case rejected(err):
 		problem = exposure.Wait(ReasonWriteRejected,
 			"the API server would not %s, and is asked again until an admin lifts the cause: %v", action, err)
 	default:
@@ -64,8 +64,8 @@ func Denied(err error) bool {
 	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") && strings.Contains(err.Error(), " resource ")
 }
 
-// Rejected reports whether the server understood a request and will not carry it out.
-func Rejected(err error) bool {
+// rejected reports whether the server understood a request and will not carry it out.
+func rejected(err error) bool {
 	switch code := statusCode(err); code {
 	case http.StatusUnauthorized, http.StatusNotFound, http.StatusRequestTimeout, http.StatusConflict,
 		http.StatusGone, http.StatusTooManyRequests:
