@@ -111,7 +111,7 @@ func (l layer) sets(key string) bool {
 func merge(layers []layer) (settings, error) {
 	merged := tree{}
 	for _, l := range layers {
-		if l.sets("tls") {
+		if l.replacesTLS() {
 			delete(merged, "tls")
 		}
 		// The URLs serve forward auth alone, and go when a profile leaves it.
@@ -123,6 +123,17 @@ func merge(layers []layer) (settings, error) {
 	}
 	var s settings
 	return s, fill(&s, merged, "")
+}
+
+// replacesTLS is false for a layer that only says false, which switches off no choice but the one named.
+func (l layer) replacesTLS() bool {
+	tls, set := l.settings["tls"].(tree)
+	for _, value := range tls {
+		if on, isSwitch := value.(bool); on || !isSwitch {
+			return true
+		}
+	}
+	return set && len(tls) == 0
 }
 
 func (l layer) leavesForwardAuth() bool {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -22,6 +23,9 @@ import (
 
 // MaxSize is the limit on a config file in bytes, which is also that of a ConfigMap.
 const MaxSize = 1 << 20
+
+// DefaultName is what users call the top level's profile. No other may have it.
+const DefaultName = "default"
 
 // Options is what a config depends on besides its file.
 type Options struct {
@@ -129,6 +133,10 @@ func (l *loader) config(root tree) (*Config, error) {
 		}
 		if name == "" || len(validation.IsValidLabelValue(name)) > 0 {
 			return nil, keyErrorf("profiles", "%s is no name for a profile; use up to 63 letters, digits and dashes", exposure.Quote(name))
+		}
+		if strings.EqualFold(name, DefaultName) {
+			return nil, keyErrorf(child("profiles", name),
+				"the top level is the default profile, so clusters that name none would ignore this one; move its settings to the top level, or rename it")
 		}
 		if twin, taken := match(name, names); taken {
 			return nil, keyErrorf(child("profiles", name), "differs from %q only in letter case, which users may type freely; rename one", twin)

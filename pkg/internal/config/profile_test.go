@@ -51,6 +51,51 @@ extensions: [` + link + "]\n"
 	}
 }
 
+func TestFalseSwitchesOffOnlyItsOwnTLSChoice(t *testing.T) {
+	for _, tc := range []struct{ top, own, want string }{
+		{"issuer: {name: le}", "selfSigned: false", "ClusterIssuer.cert-manager.io/le"},
+		{"issuer: {name: le}", "external: no, secretName: ''", "ClusterIssuer.cert-manager.io/le"},
+		{"issuer: {name: le}", "external: false, secretName: wild", "wild"},
+		{"external: true", "selfSigned: false", "external"},
+		{"external: true", "external: false", ""},
+		{"selfSigned: true", "selfSigned: false", ""},
+	} {
+		c := parse(t, domain+"tls: {"+tc.top+"}\nprofiles: {a: {tls: {"+tc.own+"}}}", options())
+		if got := summarize(t, c.Profiles["a"]).TLS; got != tc.want {
+			t.Errorf("{%s} over {%s} gives %q, want %q", tc.own, tc.top, got, tc.want)
+		}
+	}
+}
+
+func TestAuthURLsMayWaitBesideModeNone(t *testing.T) {
+	c := parse(t, domain+`
+platform: auto
+hostTemplate: "{{ .Name }}-{{ .Namespace }}.{{ .Domain }}"
+allowedHosts: ["*.dask.example.com"]
+routing: host
+tls: {issuer: {kind: ClusterIssuer, name: letsencrypt}}
+auth: {mode: none, url: "http://auth.example.com/check", signInURL: "https://auth.example.com/start"}
+allowFrom: [10.0.0.0/8]
+annotations: {}
+allowedAnnotations: []
+ingress: {className: traefik}
+istio: {gateway: istio-system/public}
+gatewayAPI: {parentRefs: [{namespace: infra, name: public, sectionName: https}]}
+extensions: [`+link+`]
+profiles:
+  internal: {namespaceSelector: {matchLabels: {tier: trusted}}, domain: dask.corp.example.com}
+  private: {auth: {mode: forward}}
+`, options())
+	for _, p := range []*config.Profile{c.Default, c.Profiles["internal"]} {
+		if p.Auth != (config.Auth{Mode: "none"}) {
+			t.Errorf("the profile %q has the auth %+v", p.Name, p.Auth)
+		}
+	}
+	if got := summarize(t, c.Profiles["private"]).Auth; got != "forward http://auth.example.com/check" {
+		t.Errorf("the profile with sign-in has the auth %q", got)
+	}
+}
+
 func TestAWeakerProfileMustSayWhoMayUseIt(t *testing.T) {
 	const ranges = "allowFrom: [10.0.0.0/8]\n"
 	for name, tc := range map[string]struct{ top, own, weakness string }{
@@ -59,6 +104,7 @@ func TestAWeakerProfileMustSayWhoMayUseIt(t *testing.T) {
 		"it has no allowFrom":            {ranges, "allowFrom: []", "allowFrom"},
 		"it has a wider range":           {ranges, "allowFrom: [10.0.0.0/7]", "allowFrom"},
 		"it has one more range":          {ranges, "allowFrom: [10.1.0.0/16, '::1']", "allowFrom"},
+		"it has no NetworkPolicy":        {"networkPolicy: {enabled: true}\n", "networkPolicy: {enabled: false}", "NetworkPolicy"},
 		"it drops a guard":               {"extensions: [{name: wall, protection: true, " + linkBody + "}]\n", "extensions: []", `"wall"`},
 		"a narrower range is not weaker": {ranges, "allowFrom: [10.1.0.0/16]", ""},
 		"added protection is not weaker": {"", "auth: {mode: openshift}, allowFrom: [10.0.0.0/8]", ""},

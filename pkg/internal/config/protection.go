@@ -38,10 +38,10 @@ func (d draft) readAuth() error {
 		return err
 	}
 	d.Auth = Auth{Mode: exposure.AuthMode(mode), AllowCodeExecution: in.AllowCodeExecution}
-	if d.Auth.URL, d.Auth.URLPerCluster, err = d.authURL("auth.url", in.URL); err != nil {
+	if d.Auth.URL, d.Auth.URLPerCluster, err = d.authURL("url", in.URL); err != nil {
 		return err
 	}
-	if d.Auth.SignInURL, _, err = d.authURL("auth.signInURL", in.SignInURL); err != nil {
+	if d.Auth.SignInURL, _, err = d.authURL("signInURL", in.SignInURL); err != nil {
 		return err
 	}
 	if d.PathRouting && d.Auth.Mode != exposure.AuthNone && !in.AllowSharedOrigin {
@@ -51,11 +51,19 @@ func (d draft) readAuth() error {
 	return nil
 }
 
-func (d draft) authURL(key, text string) (_ *Template, perCluster bool, _ error) {
+// parks reports whether a URL stands beside an explicit mode: none, which shows
+// that its author knows it to be idle. An inherited URL was judged at the top level.
+func (d draft) parks(field string) bool {
+	own, _ := d.own.settings["auth"].(tree)
+	return d.Auth.Mode == exposure.AuthNone && (own["mode"] != nil || own[field] == nil)
+}
+
+func (d draft) authURL(field, text string) (_ *Template, perCluster bool, _ error) {
 	if text == "" {
 		return nil, false, nil
 	}
-	if d.Auth.Mode != exposure.AuthForward {
+	key, parked := child("auth", field), d.parks(field)
+	if d.Auth.Mode != exposure.AuthForward && !parked {
 		return nil, false, keyErrorf(key, "has no effect while auth.mode is %s; set auth.mode: forward, or remove it", d.Auth.Mode)
 	}
 	t, err := parseTemplate(key, text)
@@ -72,6 +80,9 @@ func (d draft) authURL(key, text string) (_ *Template, perCluster bool, _ error)
 			return nil, false, keyErrorf(key, "%v", err)
 		}
 		urls = append(urls, address)
+	}
+	if parked {
+		return nil, false, nil
 	}
 	return t, len(slices.Compact(urls)) > 1 || t.namesCluster(), nil
 }
@@ -177,6 +188,8 @@ func (p *Profile) weakerThan(base *Profile) string {
 		return "accepts code execution with no sign-in"
 	case !within(p.AllowFrom, base.AllowFrom):
 		return "admits addresses outside the top level's allowFrom"
+	case p.NetworkPolicy == nil && base.NetworkPolicy != nil:
+		return "switches off the top level's NetworkPolicy"
 	}
 	for _, guard := range base.Guards() {
 		if !slices.Contains(p.Guards(), guard) {

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/dask-ingress/dask-ingress/pkg/exposure"
+	"github.com/dask-ingress/dask-ingress/pkg/internal/config"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/dask"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/forgive"
 )
@@ -32,7 +33,7 @@ func (r *resolver) chooseProfile() error {
 			open = append(open, profile.Name)
 		}
 	}
-	if name == "default" {
+	if name == config.DefaultName {
 		r.Profile = r.config.Default
 		return nil
 	}
