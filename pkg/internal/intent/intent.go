@@ -62,7 +62,7 @@ func Resolve(cfg *config.Config, in Input) (*Intent, error) {
 		Ports:       r.Profile.URLPorts,
 	}
 	for _, step := range []func() error{
-		r.findService, r.findDashboardPort, r.findRemotePort, r.chooseHosts, r.choosePath, r.protect, r.copyAnnotations,
+		r.findService, r.findDashboardPort, r.findRemotePort, r.checkDashboard, r.chooseHosts, r.choosePath, r.protect, r.copyAnnotations,
 	} {
 		if err := step(); err != nil {
 			return nil, err

@@ -307,6 +307,9 @@ func TestRefused(t *testing.T) {
 		intent.ReasonExternalName: {
 			"the Service leads elsewhere": {given(typed(corev1.ServiceTypeExternalName)), "ClusterIP"},
 		},
+		intent.ReasonNoDashboard: {
+			"the dashboard is switched off": {given(flags("--no-dashboard")), "--no-dashboard"},
+		},
 		intent.ReasonNoDashboardPort: {
 			"the Service has only the client port": {given(ports(port("tcp-comm", 8786))), `only "tcp-comm" (8786)`},
 			"the first port is never taken":        {given(ports(port("http", 80))), "set " + dask.KeyDashboardPort},
@@ -340,6 +343,13 @@ func TestRefused(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestRemoteClientsNeedNoDashboard(t *testing.T) {
+	got, err := newScene(remote, func(s *scene) { s.Cluster.Scheduler.NoDashboard = true }).resolve(t)
+	if err != nil || got.Exposure.Scheduler == nil || !strings.Contains(strings.Join(got.Notices, " "), "--no-dashboard") {
+		t.Errorf("got %+v, %v; want the client port and a notice", got, err)
 	}
 }
 

@@ -124,6 +124,19 @@ func (r *resolver) findRemotePort() error {
 	return nil
 }
 
+// checkDashboard lets a scheduler with no dashboard pass only for the sake of its client port.
+func (r *resolver) checkDashboard() error {
+	switch {
+	case !r.Cluster.Scheduler.NoDashboard:
+	case r.Exposure.Scheduler == nil:
+		return exposure.Refuse(ReasonNoDashboard,
+			"the scheduler runs with --no-dashboard, so there is no dashboard to expose; remove the flag and create the cluster again")
+	default:
+		r.notice("the scheduler runs with --no-dashboard, so the dashboard's URL shows no page; remote clients are not affected")
+	}
+	return nil
+}
+
 // listenerPorts returns the Service's ports, or without a Service one for each listener.
 func (r *resolver) listenerPorts() []exposure.Port {
 	if r.Service != nil {

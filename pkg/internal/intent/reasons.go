@@ -29,6 +29,9 @@ const ReasonTemplateFailed exposure.Reason = "TemplateFailed"
 // ReasonExternalName means that the scheduler's Service is an ExternalName, which could lead anywhere. Make the cluster again with a ClusterIP Service.
 const ReasonExternalName exposure.Reason = "ExternalName"
 
+// ReasonNoDashboard means that the scheduler runs with --no-dashboard. Remove the flag.
+const ReasonNoDashboard exposure.Reason = "NoDashboard"
+
 // ReasonNoDashboardPort means that the Service has no port that is known to be the dashboard's. Add http-dashboard, or name one in the dashboard-port annotation.
 const ReasonNoDashboardPort exposure.Reason = "NoDashboardPort"
 

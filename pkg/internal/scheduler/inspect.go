@@ -113,9 +113,10 @@ func (in *inspection) spend(work int) bool {
 }
 
 func (in *inspection) traits(pod corev1.PodSpec) Traits {
-	traits := Traits{Hazard: in.hazard, DashboardPort: dashboardPort}
+	traits := Traits{Hazard: in.hazard, DashboardPort: dashboardPort, NoDashboard: len(in.launches) > 0}
 	var secrets []string
 	for i, l := range in.launches {
+		traits.NoDashboard = traits.NoDashboard && l.noDashboard && l.form == commandLine
 		if i == 0 {
 			traits.DashboardPort, traits.DashboardPrefix = l.dashboardPort(), l.dashboardPrefix()
 		}

@@ -265,3 +265,20 @@ func BenchmarkInspect(b *testing.B) {
 		scheduler.Inspect(pod)
 	}
 }
+
+func TestNoDashboard(t *testing.T) {
+	for text, want := range map[string]bool{
+		"dask scheduler":                                  false,
+		"dask scheduler --no-dashboard":                   true,
+		"dask scheduler --dashboard --no-dashboard":       true,
+		"dask scheduler --no-dashboard --dashboard":       false,
+		"dask scheduler --no-dashboard $(cat flags)":      false,
+		"dask worker --no-dashboard & dask scheduler":     false,
+		"dask scheduler --no-dashboard || dask scheduler": false,
+		"./start.sh --no-dashboard":                       false,
+	} {
+		if got := scheduler.Inspect(script(text)).NoDashboard; got != want {
+			t.Errorf("%s: NoDashboard = %v", text, got)
+		}
+	}
+}

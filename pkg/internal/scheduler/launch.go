@@ -23,9 +23,10 @@ const (
 type launch struct {
 	container *corev1.Container
 	// flags holds the last value of each flag that takes one.
-	flags    map[string]string
-	settings settings
-	form     form
+	flags       map[string]string
+	settings    settings
+	form        form
+	noDashboard bool
 }
 
 // form is how sure a launch is.
@@ -70,6 +71,8 @@ func (in *inspection) start(args []string, env environment, form form) {
 			jupyter = true
 		case flag == "--no-jupyter":
 			jupyter = false
+		case flag == "--dashboard", flag == "--no-dashboard":
+			l.noDashboard = flag == "--no-dashboard"
 		case !readable(flag):
 			l.form = hidden
 		default:

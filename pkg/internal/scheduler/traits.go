@@ -12,6 +12,9 @@ type Traits struct {
 	DashboardPrefix string
 	// DashboardPort is the pod's port for the dashboard, or zero if it is unknown.
 	DashboardPort int32
+	// NoDashboard is set if the scheduler surely runs with --no-dashboard. That
+	// port then still serves /health and the like, but not /status.
+	NoDashboard bool
 	// Hazard names what would let a visitor of the dashboard port run code or
 	// change the cluster, as a phrase such as "serves Jupyter (--jupyter)".
 	Hazard string
