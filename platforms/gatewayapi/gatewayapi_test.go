@@ -83,6 +83,8 @@ func TestDetect(t *testing.T) {
 
 func TestBadSettings(t *testing.T) {
 	for settings, want := range map[string]string{
+		"parentRefs: [{namespace: a, name: b, group: networking.istio.io}]":              "parentRefs[0].group: ",
+		"schedulerParentRefs: [{namespace: a, name: b, kind: Service}]":                  "schedulerParentRefs[0].kind: ",
 		"parentRefs: [{name: public}]":                                                   "parentRefs[0].namespace: ",
 		"parentRefs: [{namespace: infra, name: infra/public}]":                           "parentRefs[0].name: ",
 		"parentRefs: [{namespace: a, name: b, sectionName: HTTPS}]":                      "parentRefs[0].sectionName: ",

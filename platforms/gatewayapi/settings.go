@@ -21,6 +21,10 @@ type settings struct {
 
 // parent is a Gateway, or those of its listeners that have a name or a port.
 type parent struct {
+	// Group and Kind have one value each. They let an entry be pasted from a route.
+	Group string `json:"group"`
+	Kind  string `json:"kind"`
+
 	Namespace   string `json:"namespace"`
 	Name        string `json:"name"`
 	SectionName string `json:"sectionName"`
@@ -64,6 +68,10 @@ func validateParents(key string, refs []parent) error {
 
 func (p parent) validate() error {
 	switch {
+	case p.Group != "" && p.Group != gatewayv1.GroupName:
+		return fmt.Errorf("group: a parent must be a Gateway, and %s is not its group; write %s, or leave it out", exposure.Quote(p.Group), gatewayv1.GroupName)
+	case p.Kind != "" && p.Kind != "Gateway":
+		return fmt.Errorf("kind: a parent cannot be a %s; write Gateway, or leave it out", exposure.Quote(p.Kind))
 	case len(validation.IsDNS1123Label(p.Namespace)) > 0:
 		return fmt.Errorf("namespace: %s is not a namespace's name; give the namespace of the Gateway", exposure.Quote(p.Namespace))
 	case len(validation.IsDNS1123Subdomain(p.Name)) > 0:

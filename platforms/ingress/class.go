@@ -141,8 +141,13 @@ func names(classes []*networkingv1.IngressClass) string {
 func (p ingress) Assume() ([]platform.Object, string) {
 	name := cmp.Or(p.settings.ClassName, "traefik")
 	controller, app := cmp.Or(answersTo(name), traefikController), "traefik"
-	if strings.Contains(name, "nginx") {
+	switch {
+	case strings.Contains(name, "nginx"):
 		controller, app = nginxController, "ingress-nginx"
+	case strings.Contains(name, "haproxy-ingress"):
+		controller, app = haproxyIngressController, "haproxy-ingress"
+	case strings.Contains(name, "haproxy"):
+		controller, app = haproxyTechController, "kubernetes-ingress"
 	}
 	assumed := newClass(name, controller)
 	assumed.Labels = map[string]string{appNameLabel: app}
