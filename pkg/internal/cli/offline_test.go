@@ -118,6 +118,9 @@ func TestRender(t *testing.T) {
 		kinds, stdout, stderr string
 	}{
 		"it says what it assumes":       {input: etl, kinds: "Ingress", stderr: "assuming a usual install of the platform ingress"},
+		"a class's name tells HAProxy":  {input: etl, config: "{domain: dask.test, ingress: {className: haproxy}}", kinds: "Ingress", stderr: "haproxy.org/ingress-controller"},
+		"and which of the two":          {input: etl, config: "{domain: dask.test, ingress: {className: haproxy-ingress}}", kinds: "Ingress", stderr: "haproxy-ingress.github.io/controller"},
+		"a parent may name its kind":    {input: etl, config: "{domain: dask.test, gatewayAPI: {parentRefs: [{group: gateway.networking.k8s.io, kind: Gateway, namespace: a, name: b}]}}", kinds: "HTTPRoute"},
 		"--platform takes an alias":     {input: etl, args: []string{"--platform", "Route"}, kinds: "Route"},
 		"a usual Istio has no Routes":   {input: etl, args: []string{"--platform", "istio"}, kinds: "Gateway VirtualService"},
 		"unless the config needs them":  {input: etl, config: "{platform: istio, domain: dask.test, istio: {openshiftRoute: true}}", kinds: "Gateway VirtualService Route"},
@@ -181,6 +184,22 @@ func TestPrepare(t *testing.T) {
 
 	g.Expect(prepare(other)).To(Equal(result{code: 1, stderr: "error: the input has no DaskCluster or DaskJob, but kinds such as \"ConfigMap\"; " +
 		"give the manifest that you would apply, or the output of kubectl get daskcluster NAME -o yaml\n"}))
+}
+
+func TestPrepareMakesASavedClusterNew(t *testing.T) {
+	g := NewWithT(t)
+	prepare := func(input string) result { return call{stdin: input, args: []string{"prepare", "-f", "-"}}.run(t) }
+	service := func(namespace string) string {
+		return "---\n{apiVersion: v1, kind: Service, metadata: {name: etl-scheduler, namespace: " + namespace + "}, spec: {ports: [{name: dashboard, port: 8787}]}}\n"
+	}
+	saved := object("DaskCluster", `name: etl, namespace: a, uid: u, resourceVersion: "7", generation: 4, finalizers: [kopf.zalando.org/KopfFinalizerMarker],
+  annotations: {team: ml, ingress.dask.org/status: Ready, kopf.zalando.org/last-handled-configuration: "{}"}`, spec) + "status: {phase: Running}\n"
+
+	got := prepare(service("a") + saved + service("b"))
+	g.Expect(got.stderr).To(ContainSubstring(`document 1: left out the Service "etl-scheduler"`))
+	g.Expect(kinds(got.stdout)).To(Equal("DaskCluster Service"))
+	g.Expect(got.stdout).To(Equal(prepare(object("DaskCluster", "name: etl, namespace: a, annotations: {team: ml}", spec) + service("b")).stdout))
+	g.Expect(render(t, "", got.stdout, "--feature-gates", "SchedulerEndpoint=true").stderr).To(ContainSubstring("clients would connect to"))
 }
 
 func TestControlCharactersNeverReachTheTerminal(t *testing.T) {

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/dask-ingress/dask-ingress/pkg/exposure"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/manifest"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/render"
 	"github.com/dask-ingress/dask-ingress/pkg/internal/scheduler"
@@ -20,6 +22,7 @@ func prepareCommand(g *globals) *cobra.Command {
 		Short: "Add what remote clients need to a cluster's manifest",
 		Long: `Print each DaskCluster and DaskJob with a mutual-TLS listener, its Service port,
 its certificate's volume and the annotations added. Other objects pass through.
+A saved cluster loses its scheduler's Service and the fields that servers set.
 
 The Dask operator never updates a scheduler, so use it before you create the cluster.`,
 		Example:           g.examples(`$ prepare -f cluster.yaml | kubectl apply -f -`),
@@ -30,7 +33,7 @@ The Dask operator never updates a scheduler, so use it before you create the clu
 			if err != nil {
 				return err
 			}
-			objects, err := prepare(documents)
+			objects, err := prepare(cmd, documents)
 			if err != nil {
 				return err
 			}
@@ -42,23 +45,41 @@ The Dask operator never updates a scheduler, so use it before you create the clu
 	return cmd
 }
 
-func prepare(documents []manifest.Document) ([]json.RawMessage, error) {
+func prepare(cmd *cobra.Command, documents []manifest.Document) ([]json.RawMessage, error) {
 	if !slices.ContainsFunc(documents, func(d manifest.Document) bool { return render.HasScheduler(d.Kind) }) {
 		return nil, render.NoClusterError(documents)
 	}
-	objects := make([]json.RawMessage, len(documents))
-	for i, document := range documents {
-		objects[i] = document.JSON
-		if !render.HasScheduler(document.Kind) {
-			continue
-		}
-		document, _, err := document.QuoteMetadata()
-		if err != nil {
-			return nil, err
-		}
-		if objects[i], err = scheduler.Prepare(document.JSON); err != nil {
-			return nil, fmt.Errorf("%s: %w", document.Place, err)
+	services := schedulerServices(documents)
+	var objects []json.RawMessage
+	for _, document := range documents {
+		switch {
+		case render.HasScheduler(document.Kind):
+			object, err := prepareCluster(document)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, object)
+		case document.Kind == schema.GroupKind{Kind: "Service"} && services.Has(nameOf(document)):
+			say(cmd, "%s: left out the Service %s, which the Dask operator makes anew from the prepared cluster",
+				document.Place, exposure.Quote(nameOf(document).Name))
+		default:
+			objects = append(objects, document.JSON)
 		}
 	}
 	return objects, nil
+}
+
+func prepareCluster(document manifest.Document) (json.RawMessage, error) {
+	document, _, err := document.QuoteMetadata()
+	if err != nil {
+		return nil, err
+	}
+	object, err := asNew(document)
+	if err != nil {
+		return nil, err
+	}
+	if object, err = scheduler.Prepare(object); err != nil {
+		return nil, fmt.Errorf("%s: %w", document.Place, err)
+	}
+	return object, nil
 }
