@@ -75,6 +75,7 @@ tolerations: [{operator: Exists}]`)
 			Expect(helm(ctx, values, "install", "--dry-run=client", "notes")).To(warning)
 		},
 		Entry("by default", domain, ContainSubstring("WARNING: dashboards have no sign-in under the default profile.")),
+		Entry("and where doctor comes from", domain, ContainSubstring("make install")),
 		Entry("with auth", domain+forwardAuth, Not(ContainSubstring("WARNING"))),
 	)
 
@@ -103,6 +104,7 @@ tolerations: [{operator: Exists}]`)
 		},
 		Entry("a misspelt key", "domian: dask.test", "domian"),
 		Entry("a misspelt key in a profile", "profiles: {lab: {tls: {selfsigned: true}}}", "selfsigned"),
+		Entry("a parent that is no Gateway", "gatewayAPI: {parentRefs: [{kind: Service, namespace: a, name: b}]}", "kind"),
 		Entry("a misspelt gate", "featureGates: {SchedulerEndpoints: true}", "SchedulerEndpoints"),
 		Entry("a template that --set took for a list", "hostTemplate: ['{ .Name }']", "hostTemplate"),
 		Entry("two shared Gateways", domain+"sharedGateway: {create: true}\nistio: {gateway: a/b}", "remove one of them"),
@@ -116,6 +118,27 @@ extraConfig: {contour: {className: public}}
 rbac: {extraRules: [{apiGroups: [projectcontour.io], resources: [httpproxies], verbs: [create]}]}`)
 		Expect(configOf(objects)).To(MatchYAML(`{platform: contour, hostTemplate: "{{ .Name }}.{{ .Domain }}", contour: {className: public}}`))
 		Expect(verbsOn("httpproxies", objects)).To(ConsistOf("create"))
+	})
+
+	It("takes a parent's group and kind", func(ctx SpecContext) {
+		const parents = "[{group: gateway.networking.k8s.io, kind: Gateway, namespace: a, name: b}]"
+		const values = "platform: auto\ngatewayAPI: {parentRefs: " + parents + ", schedulerParentRefs: " + parents + "}"
+		Expect(configOf(template(ctx, values))).To(MatchYAML(values))
+	})
+
+	It("writes no auth.mode of its own, which would excuse a URL without one", func(ctx SpecContext) {
+		const values = "platform: auto\nauth: {url: 'http://auth.test'}"
+		Expect(configOf(template(ctx, values))).To(MatchYAML(values))
+	})
+
+	It("lets a false under tls switch off only its own choice", func(ctx SpecContext) {
+		const values = domain + "platform: ingress\ntls: {selfSigned: true}\nprofiles: {ocp: {platform: openshift, tls: "
+		Expect(verbsOn("secrets", template(ctx, values+"{external: false}}}"))).To(ContainElement("get"))
+		Expect(verbsOn("secrets", template(ctx, values+"{selfSigned: false}}}"))).To(BeEmpty())
+
+		const shared = domain + "platform: istio\nsharedGateway: {create: true}\ntls: {selfSigned: true}\nprofiles: {a: "
+		Expect(configOf(template(ctx, shared+"{tls: {selfSigned: false}}}"))).To(ContainSubstring("tls: {}"))
+		Expect(configOf(template(ctx, shared+"{platform: ingress, tls: {external: false}}}"))).To(ContainSubstring("selfSigned: true"))
 	})
 
 	It("takes a tag of digits", func(ctx SpecContext) {

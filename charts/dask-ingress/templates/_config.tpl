@@ -20,8 +20,14 @@
 
 {{- /* The issuer's work is the wildcard certificate. Left in, it would give each cluster a notice that it is unused. */ -}}
 {{- if and .Values.sharedGateway.create (eq $top.platform "istio") (include "dask-ingress.issues" $top) -}}
-  {{- range $config.profiles -}}
-    {{- if and . (not (hasKey . "tls")) (or .platform (.istio).gateway) }}{{ $_ := set . "tls" $config.tls }}{{ end -}}
+  {{- /* A profile that leaves the Gateway, or switches the issuer off, must not inherit that certificate. */ -}}
+  {{- range rest $profiles -}}
+    {{- $own := get $config.profiles .name -}}
+    {{- if not (include "dask-ingress.choosesTLS" .tls) -}}
+      {{- $_ := set $own "tls" dict -}}
+    {{- else if or $own.platform ($own.istio).gateway -}}
+      {{- $_ := set $own "tls" .tls -}}
+    {{- end -}}
   {{- end -}}
   {{- $_ := set $config "tls" (dict "secretName" (include "dask-ingress.wildcardName" .)) -}}
 {{- end -}}

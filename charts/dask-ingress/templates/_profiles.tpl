@@ -18,7 +18,7 @@
 {{- toYaml $settings -}}
 {{- end -}}
 
-{{/* A list of the top level, and of each profile laid over it. Sections merge key by key, but tls is one choice. */}}
+{{/* A list of the top level, and of each profile laid over it. Sections merge key by key, but tls is one choice, and a false there switches off only itself. */}}
 {{- define "dask-ingress.profiles" -}}
 {{- $settings := include "dask-ingress.settings" . | fromYaml -}}
 {{- $top := omit $settings "profiles" -}}
@@ -32,7 +32,7 @@
         {{- range $field, $setting := $value -}}
           {{- if include "dask-ingress.word" $setting }}{{ $_ := set $chosen $field $setting }}{{ end -}}
         {{- end -}}
-        {{- $replaces := and (eq $key "tls") (or (not (empty $chosen)) (empty $value)) -}}
+        {{- $replaces := and (eq $key "tls") (or (not (empty (include "dask-ingress.choosesTLS" $chosen))) (hasKey $chosen "issuer") (empty $value)) -}}
         {{- $section := ternary dict (get $profile $key | default dict) $replaces -}}
         {{- range $field, $setting := $chosen }}{{ $_ := set $section $field $setting }}{{ end -}}
         {{- $_ := set $profile $key $section -}}
@@ -55,6 +55,11 @@
   {{- $_ := set $profile "platform" $platform -}}
 {{- end -}}
 {{- toYaml $profiles -}}
+{{- end -}}
+
+{{/* Takes a tls section. Empty unless it makes a choice. */}}
+{{- define "dask-ingress.choosesTLS" -}}
+{{- if or (.issuer).name .secretName (include "dask-ingress.isTrue" .selfSigned) (include "dask-ingress.isTrue" .external) }}true{{ end -}}
 {{- end -}}
 
 {{/* Takes a profile. Empty unless cert-manager issues its certificates. */}}
