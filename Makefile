@@ -19,7 +19,7 @@ in-modules = @failed=; for module in $(MODULES); do echo "$$module: $(1)"; (cd $
 
 checksums = git ls-files -z --cached --others --exclude-standard | xargs -0 cksum 2>/dev/null | sort -k 3
 
-.PHONY: help tools build install image demo test bench lint generate check-generated
+.PHONY: help tools build install image demo browser-check test bench lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,9 +35,9 @@ install: ## Install dask-ingress, also as the plugin "kubectl dask-ingress"
 	ln -sf dask-ingress "$(INSTALL_DIR)/kubectl-dask_ingress"
 	ln -sf dask-ingress "$(INSTALL_DIR)/kubectl_complete-dask_ingress"
 
-image: ## Build the container image IMG with docker or podman
+image: ## Build the container image IMG with docker or podman; takes VERSION and MAIN
 	$(if $(CONTAINER_TOOL),,$(error Install docker or podman to build the image))
-	$(CONTAINER_TOOL) build --tag $(IMG) .
+	$(CONTAINER_TOOL) build --tag $(IMG) $(foreach arg,VERSION MAIN,$(if $($(arg)),--build-arg "$(arg)=$($(arg))")) .
 
 demo test bench: export DASK_INGRESS_BINARY := $(BINARY)
 
@@ -46,8 +46,13 @@ demo: tools build ## Serve a real Dask dashboard on this machine; ONCE=1 checks 
 	cd test && go build -o ../bin/demo ./cmd/demo
 	@bin/demo $(if $(filter 1,$(ONCE)),--once)
 
+# "go test" shows a skip only with -v. The names are those of test/harness/browser.
+browser-check:
+	@for name in $(if $(CHROMIUM),"$(CHROMIUM)",chromium chromium-browser google-chrome); do command -v "$$name" >/dev/null && exit; done; \
+		echo '*** WARNING: no Chromium found, so THE BROWSER TESTS WILL NOT RUN. Install it, or set CHROMIUM to its path. ***' >&2
+
 # Go's test cache cannot see the programs that the suites start. Vetting is part of lint.
-test: tools build ## Run all tests; RACE=1 adds the race detector, TEST_FLAGS go to "go test"
+test: tools build browser-check ## Run all tests; RACE=1 adds the race detector, TEST_FLAGS go to "go test"
 	$(call in-modules,go test -count=1 -vet=off -timeout=30m ./... $(TEST_FLAGS))
 
 bench: tools build ## Measure the controller against a real API server; takes BENCH_FLAGS

@@ -1,4 +1,4 @@
-# A cluster with a host of its own choosing, under one of the admin's profiles.
+# A cluster with a host of its own choosing.
 # By default the host must end in -<namespace>.<domain>.
 apiVersion: kubernetes.dask.org/v1
 kind: DaskCluster
@@ -6,7 +6,8 @@ metadata:
   name: reports
   annotations:
     ingress.dask.org/enabled: "true"
-    ingress.dask.org/profile: internal
+    # If the admin has made such a profile:
+    # ingress.dask.org/profile: internal
     ingress.dask.org/host: weekly-default.dask.example.com
 spec:
   scheduler:
