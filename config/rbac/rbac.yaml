@@ -25,7 +25,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: ["events.k8s.io"]
     resources: ["events"]
-    verbs: [create, patch]
+    verbs: [create]
   - apiGroups: ["ingress.dask.org"]
     resources: ["exposuretrackers"]
     verbs: [get, list, watch, create, delete]

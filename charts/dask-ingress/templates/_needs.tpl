@@ -13,7 +13,7 @@ an entry holds in those unless "in" lists other namespaces, or "*" for the whole
 - {core: daskclusters.kubernetes.dask.org, verbs: [get, list, watch, patch]}
 - {core: services, verbs: [get, list, watch]}
 - {core: endpointslices.discovery.k8s.io, verbs: [list, watch]}
-- {core: events.events.k8s.io, verbs: [create, patch]}
+- {core: events.events.k8s.io, verbs: [create]}
 - {core: namespaces, verbs: [list, watch], in: ["*"]}
 - {core: exposuretrackers.ingress.dask.org, verbs: [get, list, watch, create, delete], in: ["*"]}
 {{- range include "dask-ingress.profiles" . | fromYamlArray }}

@@ -44,6 +44,6 @@ type ClusterReference struct {
 // DeepCopyObject implements [runtime.Object].
 func (t *ExposureTracker) DeepCopyObject() runtime.Object {
 	clone := *t
-	t.ObjectMeta.DeepCopyInto(&clone.ObjectMeta)
+	t.DeepCopyInto(&clone.ObjectMeta)
 	return &clone
 }

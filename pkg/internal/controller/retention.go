@@ -64,7 +64,8 @@ func (c *Controller) retention(r *round) converge.Retention {
 			// Trouble around us deletes nothing.
 			return true
 		case live.Platform != r.choice.Name:
-			return moving && !(route && r.seen.AddressInUse)
+			blocksTheNew := route && r.seen.AddressInUse
+			return moving && !blocksTheNew
 		default:
 			return false
 		}

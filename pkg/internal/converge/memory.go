@@ -61,3 +61,16 @@ func (m *memory) contested() error {
 		"something keeps changing %s, so it is repaired only every %s; find that writer in the object's managedFields and stop it",
 		m.describe(m.kind), repairInterval)
 }
+
+// contested reports a fight until it has been over for a while, so that the
+// status does not flap with each repair.
+func (p *Pass) contested() error {
+	now := p.engine.options.Clock.Now()
+	for _, m := range p.memories {
+		if now.Before(m.contestedUntil) && p.Wants(m.Ref) {
+			p.RetryIn(repairInterval)
+			return m.contested()
+		}
+	}
+	return nil
+}

@@ -59,7 +59,7 @@ func (n *needs) always(r *release) {
 	n.wherever(dask.ClusterKind().GroupResource(), "get", "list", "watch", "patch")
 	n.wherever(dask.ServiceKind().GroupResource(), "get", "list", "watch")
 	n.wherever(dask.EndpointSliceKind().GroupResource(), "list", "watch")
-	n.wherever(schema.GroupResource{Group: "events.k8s.io", Resource: "events"}, "create", "patch")
+	n.wherever(schema.GroupResource{Group: "events.k8s.io", Resource: "events"}, "create")
 	n.add(target{resource: dask.NamespaceKind().GroupResource()}, "list", "watch")
 	if n.trackers {
 		n.add(target{resource: converge.TrackerKind().GroupResource()}, "get", "list", "watch", "create", "delete")

@@ -78,7 +78,7 @@ func (m *Mirror[T]) list(ctx context.Context, in kube.Collection, options metav1
 	if err != nil {
 		return nil, err
 	}
-	defer body.Close() //nolint:errcheck // It was only read.
+	defer body.Close()
 
 	page := &internalversion.List{}
 	stream := json.NewDecoder(body)

@@ -80,7 +80,8 @@ func (m *Mirror[T]) settle(ctx context.Context) error {
 		case <-ctx.Done():
 			return kube.Explain(ctx.Err(), "list "+m.source.Kind.String())
 		}
-		if served, err := m.cache.server.APIs.Version(m.source.Kind); served == following || err != nil || failed {
+		// Where discovery has no answer, the mirror reports that itself.
+		if served, _ := m.cache.server.APIs.Version(m.source.Kind); served == following || failed {
 			return nil
 		}
 		if !sleep(ctx, catchUp, nil) {

@@ -40,18 +40,18 @@ func (m *Mirror[T]) remove(name types.NamespacedName) Change[T] {
 	return Change[T]{Name: name, Before: before}
 }
 
-// sink is a mirror as client-go's Reflector sees it.
+// sink is a mirror as client-go's Reflector sees it. The Reflector checks each object's type.
 type sink[T any] struct{ *Mirror[T] }
 
 func (s sink[T]) Add(object any) error { return s.Update(object) }
 
 func (s sink[T]) Update(object any) error {
-	s.apply(object.(*item[T]), s.store) //nolint:forcetypeassert // The reflector checks the type.
+	s.apply(object.(*item[T]), s.store)
 	return nil
 }
 
 func (s sink[T]) Delete(object any) error {
-	s.apply(object.(*item[T]), func(deleted *item[T]) (Change[T], bool) { //nolint:forcetypeassert // As above.
+	s.apply(object.(*item[T]), func(deleted *item[T]) (Change[T], bool) {
 		current := s.entries[deleted.name()]
 		if current.value == nil || newer(current.resourceVersion, deleted.ResourceVersion) {
 			return Change[T]{}, false
@@ -81,7 +81,7 @@ func (s sink[T]) Replace(objects []any, resourceVersion string) error {
 	restored := resourceVersion == "" || (s.seen != "" && newer(s.seen, resourceVersion))
 	ahead := func(e entry[T]) bool { return !restored && e.value != nil && newer(e.resourceVersion, resourceVersion) }
 	for _, object := range objects {
-		found := object.(*item[T]) //nolint:forcetypeassert // As above.
+		found := object.(*item[T])
 		listed[found.name()] = true
 		if current := s.entries[found.name()]; current.resourceVersion != found.ResourceVersion && !ahead(current) {
 			changes = append(changes, s.overwrite(found))
