@@ -24,16 +24,20 @@ func (c contour) Render(e exposure.Exposure, _ platform.Facts) (platform.Plan, e
 		secret = e.Cluster.LocalName("dashboard-tls")
 		plan.Objects = append(plan.Objects, platform.Certificate(e.Cluster.Namespace, secret, e.Dashboard.Host, *e.TLS.Issuer))
 	}
-	if err := c.add(&plan, e, "dashboard", dashboardSpec(e, secret)); err != nil {
+	dashboard, err := c.proxy(e, "dashboard", dashboardSpec(e, secret))
+	if err != nil {
 		return platform.Plan{}, err
 	}
+	plan.Objects = append(plan.Objects, dashboard)
 	if e.Scheduler == nil {
 		return plan, nil
 	}
 	plan.Scheduler = e.Ports.Origin(e.Scheduler.Host, true)
-	if err := c.add(&plan, e, "client", schedulerSpec(e)); err != nil {
+	client, err := c.proxy(e, "client", schedulerSpec(e))
+	if err != nil {
 		return platform.Plan{}, err
 	}
+	plan.Objects = append(plan.Objects, client.ForClientPort())
 	return plan, nil
 }
 
@@ -76,11 +80,10 @@ func schedulerSpec(e exposure.Exposure) proxySpec {
 	}
 }
 
-// add puts an HTTPProxy with spec into the plan.
-func (c contour) add(plan *platform.Plan, e exposure.Exposure, purpose string, spec proxySpec) error {
+func (c contour) proxy(e exposure.Exposure, purpose string, spec proxySpec) (platform.Object, error) {
 	annotations, err := platform.Annotations{Steers: choosesClass}.Merge(e)
 	if err != nil {
-		return err
+		return platform.Object{}, err
 	}
 	spec.IngressClassName = c.settings.ClassName
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&httpProxy{
@@ -88,10 +91,9 @@ func (c contour) add(plan *platform.Plan, e exposure.Exposure, purpose string, s
 		Spec:       spec,
 	})
 	if err != nil {
-		return err
+		return platform.Object{}, err
 	}
-	plan.Objects = append(plan.Objects, platform.Object{Kind: proxyKind(), Role: platform.RoleRoute, Body: &unstructured.Unstructured{Object: fields}})
-	return nil
+	return platform.Object{Kind: proxyKind(), Role: platform.RoleRoute, Body: &unstructured.Unstructured{Object: fields}}, nil
 }
 
 // choosesClass reports whether key could move a route to another install of Contour.
