@@ -5,6 +5,7 @@ TEST_FLAGS ?=
 BENCH_FLAGS ?=
 
 BINARY := $(CURDIR)/bin/dask-ingress
+WORKSPACE := $(CURDIR)/.tools/go.work
 INSTALL_DIR = $(or $(shell go env GOBIN),$(firstword $(subst :, ,$(shell go env GOPATH)))/bin)
 
 export PATH := $(CURDIR)/.tools/env/bin:$(PATH)
@@ -58,8 +59,10 @@ test: tools build browser-check ## Run all tests; RACE=1 adds the race detector,
 bench: tools build ## Measure the controller against a real API server; takes BENCH_FLAGS
 	cd test && go run ./cmd/bench $(BENCH_FLAGS)
 
+# In one workspace, so that the dependencies are analysed once and not for each module.
 lint: tools ## Run golangci-lint, go vet and helm lint
-	$(call in-modules,golangci-lint run ./...)
+	@rm -f "$(WORKSPACE)" && GOWORK="$(WORKSPACE)" go work init $(MODULES)
+	GOWORK="$(WORKSPACE)" .tools/env/bin/golangci-lint run $(MODULES:%=./%/...)
 	$(call in-modules,go vet ./...)
 	.tools/env/bin/helm lint --strict charts/dask-ingress --set domain=dask.example.com
 

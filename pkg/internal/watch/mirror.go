@@ -82,7 +82,7 @@ func (m *Mirror[T]) settle(ctx context.Context) error {
 		}
 		// Where discovery has no answer, the mirror reports that itself.
 		if served, _ := m.cache.server.APIs.Version(m.source.Kind); served == following || failed {
-			return nil
+			return nil //nolint:nilerr // A mirror that has failed has settled, and Err says why.
 		}
 		if !sleep(ctx, catchUp, nil) {
 			return kube.Explain(ctx.Err(), "list "+m.source.Kind.String())
