@@ -55,6 +55,10 @@ func (m *Mirror[T]) decode(data []byte) (*item[T], error) {
 	if meta.Name == "" {
 		return object, nil // A bookmark has only its resourceVersion.
 	}
+	// Each write of ours arrives twice: as the reply, and on the watch.
+	if object.value = m.at(object.name(), object.ResourceVersion); object.value != nil {
+		return object, nil
+	}
 	var err error
 	if object.value, err = m.cache.options.Decode(&m.source, data); err != nil {
 		return nil, fmt.Errorf("decoding the %s %s: %w", m.source.Kind.Name, object.name(), err)

@@ -15,6 +15,16 @@ func newer(a, b string) bool {
 	return order > 0
 }
 
+// at returns an object if the mirror has it in that very version, or else nil.
+func (m *Mirror[T]) at(name types.NamespacedName, resourceVersion string) *T {
+	m.cache.mu.RLock()
+	defer m.cache.mu.RUnlock()
+	if current := m.entries[name]; current.resourceVersion == resourceVersion {
+		return current.value
+	}
+	return nil
+}
+
 // store keeps object unless the mirror is ahead of it. It needs the cache's lock.
 func (m *Mirror[T]) store(object *item[T]) (Change[T], bool) {
 	name := object.name()
