@@ -15,9 +15,20 @@ import (
 // burst times clusters that arrive as fast as they can be made, from the first
 // create to the last Ready. Making them is part of both times.
 func (b *bench) burst(ctx context.Context) error {
-	var ours, baseline time.Duration
+	trials, err := b.compare(ctx, fmt.Sprintf("%d new clusters until all are Ready, over the baseline", b.small), b.burstRound)
+	if err != nil {
+		return err
+	}
+	t := medianBy(trials, func(t trial) float64 { return t.used.cpuSeconds })
+	b.smallCPU = t.used.cpuSeconds
+	b.report(fmt.Sprintf("Resident memory with %d clusters (peak)", b.small), "%.0f MiB (%.0f)", t.used.resident, t.used.peak)
+	b.report("Writes and live reads for each new cluster, Events included", "%.2f and %.2f", t.writes, t.reads)
+	return nil
+}
+
+func (b *bench) burstRound(ctx context.Context) (t trial, err error) {
 	var script *script
-	err := b.inWorld(ctx, func(ctx context.Context, w *world) error {
+	err = b.inWorld(ctx, func(ctx context.Context, w *world) error {
 		c, err := w.startController(ctx)
 		if err != nil {
 			return err
@@ -26,26 +37,21 @@ func (b *bench) burst(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var used usage
-		if ours, used, err = w.serve(ctx, c, b.small); err != nil {
+		if t.ours, t.used, err = w.serve(ctx, c, b.small); err != nil {
 			return err
 		}
-		b.smallCPU = used.cpuSeconds
-		b.report(fmt.Sprintf("Resident memory with %d clusters (peak)", b.small), "%.0f MiB (%.0f)", used.resident, used.peak)
-
 		requests, err := c.Requests()
 		if err != nil {
 			return err
 		}
 		requests = requests[len(idle):]
 		reads := requests.Where(func(r harness.Request) bool { return r.Verb == "get" && r.Resource != "" })
-		b.report("Writes and live reads for each new cluster, Events included", "%.2f and %.2f",
-			float64(len(requests.Writes()))/float64(b.small), float64(len(reads))/float64(b.small))
+		t.writes, t.reads = float64(len(requests.Writes()))/float64(b.small), float64(len(reads))/float64(b.small)
 		script, err = w.scriptOf(ctx, c)
 		return err
 	})
 	if err != nil {
-		return err
+		return t, err
 	}
 
 	err = b.inWorld(ctx, func(ctx context.Context, w *world) error {
@@ -78,19 +84,22 @@ func (b *bench) burst(ctx context.Context) error {
 			return err
 		}
 		_, last, err := w.ready.awaitAll(ctx, b.small)
-		baseline = last.Sub(began)
+		t.baseline = last.Sub(began)
 		return err
 	})
-	b.reportRatio(fmt.Sprintf("%d new clusters until all are Ready, over the baseline", b.small), ours, baseline, err)
-	return err
+	return t, err
 }
 
 // backlog times the same writes with the clusters made beforehand, from the
 // first route to the last Ready. Nothing else then hides the controller's own cost.
 func (b *bench) backlog(ctx context.Context) error {
-	var ours, baseline time.Duration
+	_, err := b.compare(ctx, "The same, with the clusters made beforehand", b.backlogRound)
+	return err
+}
+
+func (b *bench) backlogRound(ctx context.Context) (t trial, err error) {
 	var script *script
-	err := b.inWorld(ctx, func(ctx context.Context, w *world) error {
+	err = b.inWorld(ctx, func(ctx context.Context, w *world) error {
 		if err := w.createAll(ctx, b.small); err != nil {
 			return err
 		}
@@ -98,14 +107,14 @@ func (b *bench) backlog(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if ours, err = w.routesUntilReady(ctx); err != nil {
+		if t.ours, err = w.routesUntilReady(ctx); err != nil {
 			return err
 		}
 		script, err = w.scriptOf(ctx, c)
 		return err
 	})
 	if err != nil {
-		return err
+		return t, err
 	}
 
 	err = b.inWorld(ctx, func(ctx context.Context, w *world) error {
@@ -124,17 +133,10 @@ func (b *bench) backlog(ctx context.Context) error {
 		if err := each(ctx, b.small, func(ctx context.Context, i int) error { return bare.expose(ctx, i, services[i]) }); err != nil {
 			return err
 		}
-		baseline, err = w.routesUntilReady(ctx)
+		t.baseline, err = w.routesUntilReady(ctx)
 		return err
 	})
-	b.reportRatio("The same, with the clusters made beforehand", ours, baseline, err)
-	return err
-}
-
-func (b *bench) reportRatio(row string, ours, baseline time.Duration, failed error) {
-	if failed == nil {
-		b.report(row, "%.2fx (%.1f / %.1f s)", ours.Seconds()/baseline.Seconds(), ours.Seconds(), baseline.Seconds())
-	}
+	return t, err
 }
 
 // serve makes count clusters, and returns how long they took and what the controller used for them.
@@ -143,15 +145,14 @@ func (w *world) serve(ctx context.Context, c *controller, count int) (time.Durat
 	if err != nil {
 		return 0, usage{}, err
 	}
-	profiled := make(chan error, 1)
-	go func() { profiled <- c.profile(ctx, "profile?seconds=10", fmt.Sprint("cpu-", count)) }()
+	stopProfiling := c.profileCPU(ctx, fmt.Sprint("cpu-", count))
 	began := time.Now()
 	if err := w.createAll(ctx, count); err != nil {
 		return 0, usage{}, err
 	}
 	_, last, err := w.ready.awaitAll(ctx, count)
 	if err == nil {
-		err = errors.Join(c.rest(ctx), <-profiled)
+		err = errors.Join(c.rest(ctx), stopProfiling())
 	}
 	if err != nil {
 		return 0, usage{}, err

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -21,6 +22,7 @@ import (
 type options struct {
 	platforms, parts []string
 	small, large     int
+	rounds           int
 	profiles         string
 }
 
@@ -30,6 +32,7 @@ func main() {
 	parts := flag.String("parts", "latency,burst,backlog,unrelated,scale", "the parts to run")
 	flag.IntVar(&o.small, "small", 1000, "clusters in a burst")
 	flag.IntVar(&o.large, "large", 10000, "clusters in the part \"scale\", and unrelated objects of each kind")
+	flag.IntVar(&o.rounds, "rounds", 3, "how often the parts \"burst\" and \"backlog\" run; the median is reported")
 	flag.StringVar(&o.profiles, "profiles", "", "a `folder` for the controller's CPU and heap profiles")
 	flag.Parse()
 	o.platforms, o.parts = strings.Split(*platforms, ","), strings.Split(*parts, ",")
@@ -60,6 +63,14 @@ func run(ctx context.Context, o options) error {
 	for _, name := range o.parts {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
 			return fmt.Errorf("-parts has %q; choose from latency, burst, backlog, unrelated and scale", name)
+		}
+	}
+	if min(o.small, o.large, o.rounds) < 1 {
+		return errors.New("-small, -large and -rounds must each be 1 or more")
+	}
+	if o.profiles != "" {
+		if err := os.MkdirAll(o.profiles, 0o750); err != nil {
+			return err
 		}
 	}
 	results := &table{columns: o.platforms}

@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/dask-ingress/dask-ingress/test/harness"
@@ -83,6 +85,23 @@ func (c *controller) rest(ctx context.Context) error {
 		return ctx.Err()
 	case <-time.After(5 * time.Second):
 		return err
+	}
+}
+
+// profileCPU saves profiles until stop is called. The controller must be told
+// each one's length beforehand, so they come in pieces, which pprof merges.
+func (c *controller) profileCPU(ctx context.Context, name string) (stop func() error) {
+	var stopped atomic.Bool
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		for piece := 0; c.profilePrefix != "" && err == nil && !stopped.Load(); piece++ {
+			err = c.profile(ctx, "profile?seconds=10", fmt.Sprintf("%s-%03d", name, piece))
+		}
+		return err
+	})
+	return func() error {
+		stopped.Store(true)
+		return group.Wait()
 	}
 }
 

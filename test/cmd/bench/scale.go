@@ -21,10 +21,11 @@ func (b *bench) scale(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		_, used, err := w.serve(ctx, first, b.large)
+		took, used, err := w.serve(ctx, first, b.large)
 		if err != nil {
 			return err
 		}
+		b.report(fmt.Sprintf("%d new clusters until all are Ready", b.large), "%.0f s", took.Seconds())
 		b.report(fmt.Sprintf("Resident memory with %d clusters (peak)", b.large), "%.0f MiB (%.0f)", used.resident, used.peak)
 		if b.smallCPU > 0 {
 			b.report(fmt.Sprintf("Controller CPU for %d clusters over that for %d", b.large, b.small), "%.1fx (%.1f / %.1f s)",
