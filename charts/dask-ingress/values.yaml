@@ -51,13 +51,14 @@ imagePullSecrets: []
 # One replica leads, and the others stand by.
 replicas: 1
 
+# The requests suit 1,000 clusters, and the limit 10,000. See docs/performance.md.
 resources:
   requests:
     cpu: 50m
-    memory: 128Mi
+    memory: 96Mi
   limits:
     # Also sets GOMEMLIMIT.
-    memory: 256Mi
+    memory: 384Mi
 
 extraArgs: []
 extraEnv: []

@@ -58,10 +58,10 @@ spec:
                   resource: limits.memory
           resources:
             limits:
-              memory: 256Mi
+              memory: 384Mi
             requests:
               cpu: 50m
-              memory: 128Mi
+              memory: 96Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:
